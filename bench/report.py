@@ -1,0 +1,66 @@
+"""Timing, and the tables that the benchmarks print."""
+
+import statistics
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    value: float
+    unit: Literal["s", "B"] = "s"
+
+    def __str__(self) -> str:
+        if self.unit == "B":
+            return f"{self.value / 1e6:,.1f} MB"
+        if self.value < 1e-3:
+            return f"{self.value * 1e6:,.2f} us"
+        return f"{self.value * 1e3:,.2f} ms"
+
+
+def seconds(action: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    action()
+    return time.perf_counter() - start
+
+
+def medians(*measurements: Callable[[], float], rounds: int = 7) -> list[float]:
+    """One warm-up each, then the measurements in turn, so that drift touches all alike."""
+    samples = [[measure() for measure in measurements] for _ in range(rounds + 1)]
+    return [statistics.median(column) for column in zip(*samples[1:], strict=True)]
+
+
+class Report:
+    def __init__(self) -> None:
+        self.missed: list[str] = []
+        self._title = ""
+
+    def section(self, title: str, *figures: Figure) -> None:
+        self._title = title
+        print(f"\n{title}")
+        for figure in figures:
+            print(f"  {figure.name:<58}{figure!s:>14}", flush=True)
+
+    def at_most(self, ours: Figure, other: Figure, factor: float | None = None) -> None:
+        """Shows ours / other, against a target if there is one."""
+        ratio = ours.value / other.value
+        self._verdict(f"{ratio:,.2f}x {other.name}", "at most", factor, ratio <= (factor or 0))
+
+    def faster(self, ours: Figure, other: Figure, factor: float | None = None) -> None:
+        """Shows other / ours, against a target if there is one."""
+        ratio = other.value / ours.value
+        text = f"{ratio:,.2f}x faster than {other.name}"
+        self._verdict(text, "at least", factor, ratio >= (factor or 0))
+
+    def skipped(self, title: str, reason: str) -> None:
+        print(f"\n{title}\n  skipped: {reason}", flush=True)
+
+    def _verdict(self, text: str, bound: str, factor: float | None, met: bool) -> None:
+        if factor is not None:
+            text += f" (target: {bound} {factor:,g}x, {'met' if met else 'MISSED'})"
+            if not met:
+                self.missed.append(f"{self._title}: {text}")
+        print(f"  => {text}", flush=True)

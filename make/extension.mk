@@ -1,0 +1,62 @@
+# The PGXS build: the extension, the worker, and the files that user programs are built with.
+
+EXTENSION = plcuda
+MODULE_big = plcuda
+EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" plcuda.control)
+
+objects = $(patsubst %.cpp,build/%.o,$(sort $(wildcard $(1))))
+PLAIN_OBJS := $(call objects,src/base/*.cpp src/channel/*.cpp src/compiler/*.cpp)
+SERVER_OBJS := $(call objects,src/pg/*.cpp src/language/*.cpp src/matrix/*.cpp)
+WORKER_OBJS := $(call objects,src/worker/*.cpp)
+UNIT_OBJS := $(call objects,test/unit/*.cpp)
+PROGRAM_HEADERS := $(sort $(shell find include -name '*.h'))
+PLAIN_LIBS = -lfmt -lcrypto
+
+OBJS = $(PLAIN_OBJS) $(SERVER_OBJS)
+SHLIB_LINK = -Wl,--version-script=make/extension.map -lstdc++ -lm $(PLAIN_LIBS)
+DATA_built = build/plcuda--$(EXTVERSION).sql
+REGRESS = $(sort $(basename $(notdir $(wildcard sql/*.sql))))
+REGRESS_OPTS = --load-extension=plcuda --encoding=UTF8 --no-locale
+EXTRA_CLEAN = build
+
+# PGXS's bitcode rule would ignore our compiler flags.
+override with_llvm = no
+
+PGXS := $(shell $(PG_CONFIG) --pgxs)
+ifeq ($(wildcard $(PGXS)),)
+$(error PGXS not found. Install postgresql-server-dev-15 ("make demo" does), or set PG_CONFIG)
+endif
+include $(PGXS)
+
+LANGUAGE_FLAGS = -std=c++20 -Isrc -Iinclude -D_GNU_SOURCE
+POSTGRES_FLAGS = -isystem $(includedir_server)
+override CXXFLAGS += -Wextra -fPIC -fvisibility=hidden -fvisibility-inlines-hidden $(PG_CXXFLAGS)
+
+# Only these objects can see PostgreSQL's headers, so a leak into plain code fails to compile.
+$(SERVER_OBJS): LANGUAGE_FLAGS += $(POSTGRES_FLAGS)
+
+build/%.o: %.cpp make/extension.mk
+	@mkdir -p $(@D)
+	@echo "  CXX   $<"
+	@$(CXX) $(LANGUAGE_FLAGS) $(CXXFLAGS) -MMD -MP -c $< -o $@
+
+-include $(patsubst %.o,%.d,$(OBJS) $(WORKER_OBJS) $(UNIT_OBJS))
+
+$(shlib): make/extension.map
+
+$(DATA_built): $(sort $(wildcard sql/extension/*.sql))
+	@mkdir -p $(@D)
+	cat $^ >$@
+
+# Programs take from this archive only the objects that they use.
+build/libplcuda.a: $(OBJS)
+	@rm -f $@
+	@$(AR) crs $@ $^
+
+build/unit-tests: $(UNIT_OBJS) build/libplcuda.a
+	@echo "  LINK  $@"
+	@$(CXX) $(CXXFLAGS) $(LDFLAGS) $^ -o $@ -lgmock -lgtest_main -lgtest $(PLAIN_LIBS)
+
+.PHONY: print-lint-flags
+print-lint-flags:
+	@echo $(LANGUAGE_FLAGS) $(POSTGRES_FLAGS)

@@ -1,0 +1,2 @@
+\echo Use "CREATE EXTENSION plcuda" to load this file. \quit
+

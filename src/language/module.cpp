@@ -1,0 +1,5 @@
+#include "pg/guard.hpp"
+
+extern "C" {
+PG_MODULE_MAGIC;
+}

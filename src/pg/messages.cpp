@@ -1,0 +1,44 @@
+#include "pg/messages.hpp"
+
+#include "pg/guard.hpp"
+
+extern "C" {
+#include <mb/pg_wchar.h>
+}
+
+namespace plcuda::pg {
+namespace {
+
+std::string escape_invalid(std::string_view text) {
+  std::string escaped;
+  while (!text.empty()) {
+    const int valid =
+        pg_encoding_verifymbstr(GetDatabaseEncoding(), text.data(), static_cast<int>(text.size()));
+    escaped += text.substr(0, valid);
+    text.remove_prefix(valid);
+    if (!text.empty()) {
+      escaped += fmt::format("\\x{:02x}", static_cast<unsigned char>(text.front()));
+      text.remove_prefix(1);
+    }
+  }
+  return escaped;
+}
+
+}  // namespace
+
+void report(int level, const Error& message) {
+  const SqlState state = message.state();
+  const std::string primary = escape_invalid(message.message());
+  const std::string detail = escape_invalid(message.detail());
+  const std::string hint = escape_invalid(message.hint());
+  call([&] {
+    ereport(level, errcode(MAKE_SQLSTATE(state[0], state[1], state[2], state[3], state[4])),
+            errmsg_internal("%s", primary.c_str()),
+            detail.empty() ? 0 : errdetail_internal("%s", detail.c_str()),
+            hint.empty() ? 0 : errhint("%s", hint.c_str()));
+  });
+}
+
+void notice(std::string_view text) { report(NOTICE, Error(SqlState{"00000"}, "{}", text)); }
+
+}  // namespace plcuda::pg

@@ -1,0 +1,174 @@
+"""A throwaway PostgreSQL cluster with this checkout's plcuda, touching nothing on the system."""
+
+import os
+import pwd
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import psycopg
+
+PROJECT = Path(__file__).resolve().parent.parent
+SUPERUSER = "postgres"
+PORT = "5432"  # Only names the socket, which lies in the cluster's own directory.
+START_TIMEOUT_SECONDS = 60
+
+Connection = psycopg.Connection[tuple[Any, ...]]
+
+DEFAULT_SETTINGS = {
+    "listen_addresses": "",
+    "port": PORT,
+    "fsync": "off",
+    "jit": "off",
+    # Oversubscribed managed memory can hang a GPU that others use too.
+    "plcuda.managed_memory": "never",
+}
+
+
+def pg_config(option: str) -> Path:
+    program = os.environ.get("PG_CONFIG", "pg_config")
+    return Path(subprocess.check_output([program, option], text=True).strip())
+
+
+def clean_environment() -> dict[str, str]:
+    """Ours, less what would point a client at another server or tie a child to a running make."""
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if name == "PG_CONFIG" or not name.startswith(("PG", "MAKE", "MFLAGS"))
+    }
+
+
+def server_account() -> pwd.struct_passwd | None:
+    """The user to run the server as, or None for ourselves: PostgreSQL refuses to run as root."""
+    if os.geteuid() != 0:
+        return None
+    try:
+        return pwd.getpwnam("postgres")
+    except KeyError:
+        return pwd.getpwnam("nobody")
+
+
+class Installation:
+    """A relocated copy of PostgreSQL under `root`, with plcuda installed by DESTDIR."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.bindir = self._mirror("--bindir")
+        self.pkglibdir = self._mirror("--pkglibdir")
+        self._mirror("--sharedir")
+        # These two find their other directories from their own path, with links resolved.
+        for program in ("postgres", "initdb"):
+            (self.bindir / program).unlink()
+            shutil.copy(pg_config("--bindir") / program, self.bindir)
+        subprocess.run(
+            ["make", "-s", "-C", PROJECT, "install", f"DESTDIR={root}"],
+            env=clean_environment(),
+            check=True,
+        )
+
+    def _mirror(self, option: str) -> Path:
+        source = pg_config(option)
+        target = self.root / source.relative_to("/")
+        shutil.copytree(
+            source,
+            target,
+            copy_function=os.symlink,
+            ignore=shutil.ignore_patterns("plcuda*", "bitcode", "man"),
+            dirs_exist_ok=True,
+        )
+        return target
+
+
+class Cluster:
+    def __init__(self, installation: Installation, home: Path, settings: Mapping[str, str]) -> None:
+        self.installation = installation
+        self.home = home
+        self.data = home / "data"
+        self.log = home / "server.log"
+        self.environment = clean_environment() | {"HOME": str(home)}
+        self._server: subprocess.Popen[bytes] | None = None
+        self._account = server_account()
+        self.make_directory(home)
+
+        initdb: list[str | Path] = [installation.bindir / "initdb", "-D", self.data]
+        initdb += ["-U", SUPERUSER, "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"]
+        if self._spawn(initdb).wait() != 0:
+            raise RuntimeError(f"initdb failed:\n{self.log.read_text()}")
+        with (self.data / "postgresql.conf").open("a") as conf:
+            socket = {"unix_socket_directories": str(home)}
+            for name, value in {**DEFAULT_SETTINGS, **socket, **settings}.items():
+                conf.write(f"{name} = '{value}'\n")
+
+    def make_directory(self, path: Path) -> Path:
+        """Creates a directory that only the server's user (and root) can enter."""
+        path.mkdir(mode=0o700)
+        if self._account:
+            os.chown(path, self._account.pw_uid, self._account.pw_gid)
+        return path
+
+    def start(self) -> None:
+        self._server = self._spawn([self.installation.bindir / "postgres", "-D", self.data])
+        deadline = time.monotonic() + START_TIMEOUT_SECONDS
+        while self._server.poll() is None and time.monotonic() < deadline:
+            try:
+                self.connect().close()
+                return
+            except psycopg.OperationalError:
+                time.sleep(0.02)
+        raise RuntimeError(f"the server did not start:\n{self.log.read_text()}")
+
+    def stop(self) -> None:
+        if self._server:
+            self._server.send_signal(signal.SIGINT)
+            self._server.wait()
+            self._server = None
+
+    def connect(self, dbname: str = "postgres", user: str = SUPERUSER) -> Connection:
+        return psycopg.connect(
+            host=str(self.home), port=PORT, user=user, dbname=dbname, autocommit=True
+        )
+
+    def client_environment(self) -> dict[str, str]:
+        """An environment in which psql and other client programs reach this cluster."""
+        return clean_environment() | {"PGHOST": str(self.home), "PGPORT": PORT, "PGUSER": SUPERUSER}
+
+    def _spawn(self, command: list[str | Path]) -> subprocess.Popen[bytes]:
+        account = self._account
+        with self.log.open("ab") as log:
+            return subprocess.Popen(
+                command,
+                cwd=self.home,
+                env=self.environment,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                user=account.pw_uid if account else None,
+                group=account.pw_gid if account else None,
+                extra_groups=os.getgrouplist(account.pw_name, account.pw_gid) if account else None,
+            )
+
+
+@contextmanager
+def temporary_cluster(settings: Mapping[str, str] | None = None) -> Iterator[Cluster]:
+    """A running cluster with the extension created in the database `postgres`."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit("terminated"))
+    os.umask(0o022)
+    with tempfile.TemporaryDirectory(prefix="plcuda-") as directory:
+        root = Path(directory)
+        root.chmod(0o755)
+        cluster = Cluster(Installation(root / "install"), root / "home", settings or {})
+        try:
+            cluster.start()
+            with cluster.connect() as connection:
+                connection.execute("CREATE EXTENSION plcuda")
+            yield cluster
+        finally:
+            cluster.stop()
