@@ -14,15 +14,17 @@ namespace plcuda {
 using SqlState = std::array<char, 6>;
 
 namespace sqlstate {
+inline constexpr SqlState warning{"01000"};
 inline constexpr SqlState feature_not_supported{"0A000"};
+inline constexpr SqlState null_value_not_allowed{"22004"};
 inline constexpr SqlState invalid_parameter_value{"22023"};
 inline constexpr SqlState external_routine_exception{"38000"};
 inline constexpr SqlState external_routine_invocation_exception{"39000"};
 inline constexpr SqlState insufficient_privilege{"42501"};
 inline constexpr SqlState syntax_error{"42601"};
 inline constexpr SqlState datatype_mismatch{"42804"};
+inline constexpr SqlState wrong_object_type{"42809"};
 inline constexpr SqlState undefined_function{"42883"};
-inline constexpr SqlState invalid_function_definition{"42P13"};
 inline constexpr SqlState invalid_recursion{"42P19"};
 inline constexpr SqlState insufficient_resources{"53000"};
 inline constexpr SqlState disk_full{"53100"};

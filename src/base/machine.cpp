@@ -1,0 +1,59 @@
+#include "base/machine.hpp"
+
+#include <unistd.h>
+
+#include <charconv>
+#include <cstdlib>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+
+namespace plcuda {
+namespace {
+
+// The least of the limits on a control group and on those above it.
+uint64_t group_limit(const Path& mount, Path group, std::string_view limit_file) {
+  uint64_t least = UINT64_MAX;
+  for (;; group = group.parent_path()) {
+    const std::string text = try_read_file(mount / group / limit_file).value_or("");
+    uint64_t limit = UINT64_MAX;
+    std::from_chars(text.data(), text.data() + text.size(), limit);
+    least = std::min(least, limit);
+    if (group.empty()) {
+      return least;
+    }
+  }
+}
+
+}  // namespace
+
+uint64_t usable_memory() {
+  auto bytes = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  const std::string groups = try_read_file("/proc/self/cgroup").value_or("");
+  for (const std::string_view line : split(groups, '\n')) {
+    const Path group = Path(line.substr(line.rfind(':') + 1)).relative_path();
+    if (line.starts_with("0::")) {
+      bytes = std::min(bytes, group_limit("/sys/fs/cgroup", group, "memory.max"));
+    } else if (contains(line, ":memory:")) {
+      bytes = std::min(bytes, group_limit("/sys/fs/cgroup/memory", group, "memory.limit_in_bytes"));
+    }
+  }
+  return bytes;
+}
+
+std::string_view environment_variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+std::vector<std::string> inherited_environment() {
+  std::vector<std::string> variables;
+  for (char** variable = environ; *variable != nullptr; ++variable) {
+    if (!std::string_view(*variable).starts_with("LD_PRELOAD=")) {
+      variables.emplace_back(*variable);
+    }
+  }
+  return variables;
+}
+
+}  // namespace plcuda

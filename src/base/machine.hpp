@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace plcuda {
+
+// The memory that this process can have: the machine's, or its control group's if that is less.
+uint64_t usable_memory();
+
+// The variable's value, or nothing.
+std::string_view environment_variable(const char* name);
+
+// This process's environment as NAME=value, for a child. Preloaded libraries are left out: they
+// were chosen for the server, and a second allocator would defeat the worker's tracking.
+std::vector<std::string> inherited_environment();
+
+}  // namespace plcuda

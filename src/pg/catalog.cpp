@@ -1,0 +1,48 @@
+#include "pg/catalog.hpp"
+
+extern "C" {
+#include <funcapi.h>
+#include <utils/builtins.h>
+#include <utils/regproc.h>
+}
+
+namespace plcuda::pg {
+
+FunctionTuple::FunctionTuple(Oid function)
+    : tuple_(call([function] { return SearchSysCache1(PROCOID, ObjectIdGetDatum(function)); })) {
+  if (!HeapTupleIsValid(tuple_)) {
+    throw Error(sqlstate::undefined_function, "function with OID {} does not exist", function);
+  }
+}
+
+std::string FunctionTuple::source() const {
+  return call([this] {
+    bool is_null = false;
+    return TextDatumGetCString(SysCacheGetAttr(PROCOID, tuple_, Anum_pg_proc_prosrc, &is_null));
+  });
+}
+
+bool FunctionTuple::has_output_parameters() const {
+  return call([this] {
+    Oid* types = nullptr;
+    char** names = nullptr;
+    char* modes = nullptr;
+    const int count = get_func_arg_info(tuple_, &types, &names, &modes);
+    for (int i = 0; modes != nullptr && i < count; ++i) {
+      if (modes[i] != PROARGMODE_IN && modes[i] != PROARGMODE_VARIADIC) {
+        return true;
+      }
+    }
+    return false;
+  });
+}
+
+std::string type_name(Oid type) {
+  return call([type] { return format_type_extended(type, -1, FORMAT_TYPE_ALLOW_INVALID); });
+}
+
+std::string function_signature(Oid function) {
+  return call([function] { return format_procedure(function); });
+}
+
+}  // namespace plcuda::pg
