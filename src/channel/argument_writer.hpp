@@ -1,0 +1,38 @@
+#pragma once
+
+#include <span>
+
+#include "base/waiter.hpp"
+#include "channel/protocol.hpp"
+#include "channel/shared_buffer.hpp"
+
+namespace plcuda::channel {
+
+// Fills in the arguments of a request, in order.
+class ArgumentWriter {
+ public:
+  // What cudaMalloc gives: reads coalesce, and vector loads are legal.
+  static constexpr size_t payload_alignment = 256;
+
+  ArgumentWriter(Request& request, SharedBuffer& buffer, Waiter& waiter);
+
+  void add_null() { add({.word = 0, .kind = Argument::Kind::null}); }
+  void add_value(uint64_t word) { add({.word = word, .kind = Argument::Kind::by_value}); }
+
+  // Places a value so that its bytes from `payload_offset` on are aligned. The caller fills it in
+  // before adding another.
+  std::byte* add_unfilled(size_t size, size_t payload_offset);
+
+  void add_copy(std::span<const std::byte> bytes, size_t payload_offset = 0);
+
+ private:
+  void add(Argument argument);
+
+  Request& request_;
+  SharedBuffer& buffer_;
+  Waiter& waiter_;
+  size_t count_ = 0;
+  size_t size_ = 0;
+};
+
+}  // namespace plcuda::channel

@@ -1,0 +1,63 @@
+#include "channel/backend_link.hpp"
+
+#include <poll.h>
+
+#include "channel/spin.hpp"
+
+namespace plcuda::channel {
+
+BackendLink::BackendLink()
+    : wake_backend_(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)),
+      control_(reinterpret_cast<ControlBlock*>(control_buffer_.map(sizeof(ControlBlock)))) {
+  fcntl(doorbell_fd, F_SETFD, FD_CLOEXEC);
+  fcntl(memory_fd, F_SETFD, FD_CLOEXEC);
+}
+
+BackendLink::Event BackendLink::wait(std::optional<std::chrono::milliseconds> timeout) {
+  const Event event = spin_until([this] { return requested(); }) ? Event::request : sleep(timeout);
+  if (event == Event::request) {
+    control_->accepted_number.store(++accepted_, std::memory_order_release);
+  }
+  return event;
+}
+
+BackendLink::Event BackendLink::sleep(std::optional<std::chrono::milliseconds> timeout) {
+  control_->worker_sleeps.store(1);
+  bool hangup = false;
+  pollfd doorbell{.fd = doorbell_fd, .events = POLLIN, .revents = 0};
+  if (!requested() && poll(&doorbell, 1, timeout ? static_cast<int>(timeout->count()) : -1) > 0) {
+    char rings[64];
+    hangup = read(doorbell_fd, rings, sizeof rings) <= 0;
+  }
+  control_->worker_sleeps.store(0);
+  if (hangup) {
+    return Event::hangup;
+  }
+  return requested() ? Event::request : Event::timeout;
+}
+
+void BackendLink::reply(Reply reply) {
+  control_->reply = reply;
+  control_->reply_number.store(accepted_);
+  if (control_->backend_sleeps.load() != 0) {
+    [[maybe_unused]] const ssize_t written = write(wake_backend_.get(), "", 1);
+  }
+}
+
+void BackendLink::reply(const Error& error, bool retiring) {
+  control_->failure.store(error);
+  reply({.kind = Reply::Kind::failure, .retiring = retiring});
+}
+
+void BackendLink::trim_buffers() {
+  arguments_.trim();
+  result_.trim();
+  ++control_->times_trimmed;
+}
+
+bool BackendLink::try_claim() {
+  Owner expected = Owner::nobody;
+  return control_->owner.compare_exchange_strong(expected, Owner::worker);
+}
+
+}  // namespace plcuda::channel

@@ -1,0 +1,127 @@
+// What a backend and its worker exchange. Both map one memory file:
+//
+//   | ControlBlock | ... | result buffer | ... | argument buffer |
+//
+// The file is sparse, and sealed at its full size so that no mapping can lose its pages.
+// A function can overwrite any of it by mistake, so the backend checks what it reads.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "base/error.hpp"
+#include "plcuda/abi.h"
+
+namespace plcuda::channel {
+
+// A backend names it when it starts a worker, which may have been upgraded in the meantime.
+inline constexpr int protocol_version = 1;
+
+// The worker's descriptors. Its stdout is the pipe back: text is output, and a zero byte a wake-up.
+inline constexpr int doorbell_fd = 3;
+inline constexpr int memory_fd = 4;
+
+inline constexpr size_t max_value_size = (size_t{1} << 30) - 1;  // PostgreSQL's MaxAllocSize
+inline constexpr size_t result_buffer_offset = size_t{1} << 30;
+inline constexpr size_t argument_buffer_offset = size_t{4} << 30;
+inline constexpr size_t memory_file_size = size_t{128} << 30;
+
+// A worker holds this many modules. The backend decides which one a new one replaces.
+inline constexpr size_t module_slots = 64;
+
+// What the worker has to do to make each call of a module look like its first.
+struct ModuleTraits {
+  bool uses_gpu = false;
+  bool has_statics = false;            // Load it afresh for every call.
+  bool uses_library_state = false;     // Reset random seeds and the standard streams.
+  bool has_managed_variables = false;  // These cannot be served from pinned memory.
+  bool needs_own_process = false;      // It changes something that cannot be undone.
+
+  bool operator==(const ModuleTraits&) const = default;
+};
+
+struct ModuleImage {
+  std::string bytes;  // A shared object.
+  ModuleTraits traits;
+};
+
+enum class ManagedMemory : uint8_t { never, requested, always };
+
+struct Argument {
+  enum class Kind : uint8_t { null, by_value, by_reference };
+
+  uint64_t word;  // The value, or its offset in the argument buffer.
+  Kind kind;
+};
+
+struct ResultLayout {
+  enum class Kind : uint8_t { by_value, fixed_length, variable_length };
+
+  Kind kind;
+  uint32_t length;  // For fixed_length.
+};
+
+struct Request {
+  // `load` brings a module's image in the argument buffer.
+  enum class Kind : uint8_t { load, call };
+
+  Kind kind;
+  uint8_t slot;
+  ManagedMemory managed_memory;
+  uint8_t argument_count;
+  ModuleTraits traits;
+  ResultLayout result;
+  uint32_t idle_timeout_ms;  // 0 for none.
+  uint64_t argument_bytes;
+  Argument arguments[abi::max_arguments];
+};
+
+struct Reply {
+  enum class Kind : uint8_t { null, value, failure };
+
+  Kind kind = Kind::null;
+  bool retiring = false;  // The worker must not be used again.
+  uint64_t word = 0;      // The value, or its size in the result buffer.
+};
+
+// An Error of fixed size.
+struct Failure {
+  void store(const Error& error);
+  Error load() const;
+
+  SqlState state;
+  char message[2048];
+  char detail[1024];
+  char hint[512];
+};
+
+// Who may touch the buffers between calls. The backend claims them for a call, and the worker to
+// give memory back or to exit.
+enum class Owner : uint32_t { nobody, backend, worker, closed };
+
+// Each group has cache lines of its own, so that a call moves as few as possible between cores.
+struct ControlBlock {
+  alignas(64) std::atomic<Owner> owner;
+  std::atomic<uint32_t> times_trimmed;  // Tells the backend that pages it allocated are gone.
+
+  alignas(64) std::atomic<uint32_t> backend_sleeps;
+  std::atomic<uint32_t> worker_sleeps;
+
+  alignas(64) std::atomic<uint64_t> request_number;
+  Request request;
+
+  alignas(64) std::atomic<uint64_t> accepted_number;
+
+  alignas(64) std::atomic<uint64_t> reply_number;
+  Reply reply;
+
+  // `failure` explains a failure reply, or the worker's death if this is set.
+  alignas(64) std::atomic<uint32_t> has_last_words;
+  Failure failure;
+};
+
+static_assert(std::atomic<uint64_t>::is_always_lock_free);
+
+}  // namespace plcuda::channel

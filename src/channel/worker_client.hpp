@@ -1,0 +1,62 @@
+#pragma once
+
+#include <array>
+#include <memory>
+
+#include "channel/argument_writer.hpp"
+#include "channel/worker_process.hpp"
+
+namespace plcuda::channel {
+
+struct CallOptions {
+  ResultLayout result;
+  ManagedMemory managed_memory;
+  uint32_t idle_timeout_ms;
+};
+
+// One call, as the client draws on it. Any method may throw.
+class Invocation {
+ public:
+  virtual ~Invocation() = default;
+
+  // Equal for calls that can run the same module.
+  virtual const std::string& module_id() = 0;
+  // Asked for only when the worker does not hold the module.
+  virtual ModuleImage build_module() = 0;
+
+  virtual CallOptions options() = 0;
+  virtual void write_arguments(ArgumentWriter& writer) = 0;
+
+  // Neither is called for a NULL. The bytes are the worker's, and can change until copied.
+  virtual void take_result(uint64_t word) = 0;
+  virtual void take_result(std::span<const std::byte> bytes) = 0;
+};
+
+// Runs calls in a worker, which it starts, keeps warm and replaces as needed.
+class WorkerClient {
+ public:
+  WorkerClient(Command command, Waiter& waiter, OutputLines::Sink output)
+      : command_(std::move(command)), waiter_(waiter), output_(std::move(output)) {}
+
+  void call(Invocation& invocation);
+
+ private:
+  struct Slot {
+    std::string module_id;
+    uint64_t last_use = 0;
+  };
+  class Claim;
+
+  void attempt(Invocation& invocation, std::optional<ModuleImage>& image);
+  Slot& load(const std::string& module_id, const ModuleImage& image);
+  uint8_t index_of(const Slot& slot) const { return &slot - slots_.data(); }
+
+  Command command_;
+  Waiter& waiter_;
+  OutputLines::Sink output_;
+  std::unique_ptr<WorkerProcess> worker_;
+  std::array<Slot, module_slots> slots_;
+  uint64_t calls_served_ = 0;  // By the present worker.
+};
+
+}  // namespace plcuda::channel

@@ -1,0 +1,26 @@
+// The worker's command line: plcuda-worker PROTOCOL serve|probe CUDA_RUNTIME DEVICE
+#pragma once
+
+#include "base/child_process.hpp"
+
+namespace plcuda::channel {
+
+// `probe` prints the GPU's compute capability and exits.
+enum class WorkerMode { serve, probe };
+
+struct GpuChoice {
+  Path cuda_runtime;
+  int device_id;
+};
+
+Command worker_command(const Path& program, WorkerMode mode, const GpuChoice& gpu);
+
+struct WorkerArguments {
+  // Throws unless the arguments come from worker_command() in this same version.
+  static WorkerArguments parse(const std::vector<std::string>& arguments);
+
+  WorkerMode mode;
+  GpuChoice gpu;
+};
+
+}  // namespace plcuda::channel
