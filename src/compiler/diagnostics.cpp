@@ -1,0 +1,116 @@
+#include "compiler/diagnostics.hpp"
+
+#include <optional>
+
+#include "base/text.hpp"
+
+namespace plcuda::compiler {
+namespace {
+
+constexpr size_t most_detail = 8000;
+constexpr size_t most_summary = 300;
+
+struct Diagnostic {
+  std::string_view file;
+  std::string_view line;
+  std::string_view text;
+};
+
+bool is_number(std::string_view text) {
+  return !text.empty() && std::all_of(text.begin(), text.end(), is_digit);
+}
+
+// nvcc writes "file(line): error: text", and g++ "file:line:column: error: text".
+std::optional<Diagnostic> parse_error(std::string_view line) {
+  size_t marker = std::string_view::npos;
+  for (const char* kind : {": error", ": fatal error", ": catastrophic error"}) {
+    marker = std::min(marker, line.find(kind));
+  }
+  const size_t text = line.find(": ", marker + 1);
+  if (marker == std::string_view::npos || text == std::string_view::npos) {
+    return std::nullopt;
+  }
+  const std::string_view place = line.substr(0, marker);
+  const size_t end_of_file = place.ends_with(')') ? place.rfind('(') : place.find(':');
+  std::string_view number = place.substr(end_of_file + 1);
+  number = number.substr(0, number.find_first_of(":)"));
+  if (!is_number(number)) {
+    return std::nullopt;
+  }
+  return Diagnostic{place.substr(0, end_of_file), number, line.substr(text + 2)};
+}
+
+// The rest of the first line that holds `marker`, from the marker on.
+std::string_view find_phrase(std::string_view output, std::string_view marker) {
+  output.remove_prefix(std::min(output.find(marker), output.size()));
+  return output.substr(0, std::min(output.find('\n'), most_summary));
+}
+
+std::string detail_of(const CommandResult& result) {
+  const std::string_view output = trim(result.output);
+  if (output.empty()) {
+    return fmt::format("The compiler {}.", result.status.describe());
+  }
+  return fmt::format("{}{}", output.substr(0, most_detail),
+                     output.size() > most_detail ? "\n[...]" : "");
+}
+
+Error build_error(const CommandResult& result, SqlState state, std::string_view summary) {
+  return Error(state, "could not compile PL/CUDA function{}{}", summary.empty() ? "" : ": ",
+               summary)
+      .detail("{}", detail_of(result));
+}
+
+// A failure that is the machine's and not the program's.
+std::optional<Error> environment_error(const CommandResult& result) {
+  if (contains(result.output, "No space left on device")) {
+    return build_error(result, sqlstate::disk_full, "the disk is full");
+  }
+  if (contains(result.output, "Unsupported gpu architecture")) {
+    return build_error(result, sqlstate::object_not_in_prerequisite_state,
+                       "the CUDA toolkit does not support this GPU")
+        .hint("Set plcuda.cuda_home to a toolkit that does.");
+  }
+  if (contains(result.output, "'c++20' is not defined")) {
+    return build_error(result, sqlstate::object_not_in_prerequisite_state,
+                       "the CUDA toolkit is too old")
+        .hint("Set plcuda.cuda_home to CUDA 12 or later.");
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+size_t count_errors(std::string_view output) {
+  const std::vector<std::string_view> lines = split(output, '\n');
+  return std::count_if(lines.begin(), lines.end(),
+                       [](std::string_view line) { return parse_error(line).has_value(); });
+}
+
+Error compile_error(const CommandResult& result) {
+  for (const std::string_view line : split(result.output, '\n')) {
+    if (const std::optional<Diagnostic> error = parse_error(line);
+        error && !contains(error->text, "No space left on device")) {
+      return build_error(result, sqlstate::syntax_error,
+                         fmt::format("line {} of {}: {}", error->line, error->file,
+                                     error->text.substr(0, most_summary)));
+    }
+  }
+  return environment_error(result).value_or(build_error(result, sqlstate::syntax_error, ""));
+}
+
+Error link_error(const CommandResult& result) {
+  if (const auto phrase = find_phrase(result.output, "cannot find -l"); !phrase.empty()) {
+    return build_error(result, sqlstate::undefined_file, phrase)
+        .hint(
+            "#plcuda_library takes the name of a library in the toolkit that plcuda.cuda_home "
+            "names, without \"lib\" and \".so\".");
+  }
+  if (const auto phrase = find_phrase(result.output, "undefined reference to"); !phrase.empty()) {
+    return build_error(result, sqlstate::undefined_function, phrase)
+        .hint("Define it, or name its library with #plcuda_library.");
+  }
+  return environment_error(result).value_or(build_error(result, sqlstate::syntax_error, ""));
+}
+
+}  // namespace plcuda::compiler

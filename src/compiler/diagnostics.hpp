@@ -1,0 +1,17 @@
+// Turns what a compiler or linker printed into an SQL error.
+#pragma once
+
+#include <string_view>
+
+#include "base/child_process.hpp"
+#include "base/error.hpp"
+
+namespace plcuda::compiler {
+
+size_t count_errors(std::string_view output);
+
+// The message names the first error and its line; the detail has the output, up to a limit.
+Error compile_error(const CommandResult& result);
+Error link_error(const CommandResult& result);
+
+}  // namespace plcuda::compiler

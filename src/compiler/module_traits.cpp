@@ -1,0 +1,103 @@
+#include "compiler/module_traits.hpp"
+
+#include "base/text.hpp"
+
+namespace plcuda::compiler {
+namespace {
+
+bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts) {
+  return std::any_of(parts.begin(), parts.end(),
+                     [text](std::string_view part) { return contains(text, part); });
+}
+
+// Variables that the C runtime, <iostream> and nvcc add to every module.
+bool is_toolchain_variable(std::string_view name) {
+  const bool in_launch_stub = starts_with_any(name, {"_ZZ", "_ZGVZ"}) &&
+                              contains_any(name, {"__device_stub_", "__nv_", "__cudaRegister"});
+  return in_launch_stub ||
+         starts_with_any(name, {"DW.ref.", "completed.", "__dso_handle", "_ZStL8__ioinit"}) ||
+         contains_any(name, {"__fatDeviceText", "__cudaFatCubinHandle"});
+}
+
+bool is_host_static(const ElfSymbol& symbol) {
+  return symbol.is_variable && symbol.is_writable && !symbol.section.starts_with(".data.rel.ro") &&
+         !is_toolchain_variable(symbol.name);
+}
+
+// A static inside a device function has no shadow on the host, so only the cubin shows it.
+bool is_device_static(const ElfSymbol& symbol) {
+  return symbol.is_variable && symbol.section.starts_with(".nv.global") &&
+         !starts_with_any(symbol.name, {"$str", "__unnamed_", "__cudart_", "__const_", "_ZTV"});
+}
+
+bool is_driver_function(std::string_view name) {
+  return name.size() > 2 && name.starts_with("cu") && name[2] >= 'A' && name[2] <= 'Z';
+}
+
+bool needs_gpu(std::string_view name) {
+  if (is_one_of(name, {"cudaGetErrorName", "cudaGetErrorString"})) {
+    return false;
+  }
+  return is_driver_function(name) ||
+         starts_with_any(
+             name, {"cuda", "__cudaPushCallConfiguration", "__cudaRegisterManagedVar", "cublas",
+                    "cudnn", "cufft", "curand", "cusolver", "cusparse", "nccl", "npp", "nvjpeg"});
+}
+
+bool touches_library_state(std::string_view name) {
+  return is_one_of(name, {"rand", "srand", "random", "srandom", "drand48", "lrand48", "mrand48",
+                          "srand48", "seed48", "lcong48", "_ZSt4cout", "_ZSt4cerr", "_ZSt4clog"});
+}
+
+bool changes_the_process(std::string_view name) {
+  if (is_driver_function(name)) {
+    return contains_any(name, {"Alloc", "Create", "Load", "Open", "Register", "Reset", "Retain",
+                               "CtxSet", "CtxPush", "CtxPop"});
+  }
+  return starts_with_any(name, {"cudaDeviceSet", "cudaSetDeviceFlags", "cudaDeviceEnablePeer",
+                                "cudaIpcOpen", "cudaLibraryLoad", "ncclCommInit", "setrlimit",
+                                "_ZNSt6locale6global", "_ZNSt8ios_base15sync_with_stdio",
+                                "_ZSt13set_terminate", "_ZSt15set_new_handler"}) ||
+         is_one_of(name, {"alarm",           "chdir",
+                          "clearenv",        "dup2",
+                          "fchdir",          "feenableexcept",
+                          "fesetenv",        "fesetround",
+                          "freopen",         "freopen64",
+                          "initstate",       "on_exit",
+                          "pthread_atfork",  "pthread_key_create",
+                          "pthread_sigmask", "putenv",
+                          "setbuf",          "setenv",
+                          "setitimer",       "setlocale",
+                          "setstate",        "setvbuf",
+                          "sigaction",       "sigaltstack",
+                          "signal",          "sigprocmask",
+                          "timer_create",    "umask",
+                          "unsetenv"});
+}
+
+}  // namespace
+
+channel::ModuleTraits deduce_traits(const std::vector<ElfSymbol>& host,
+                                    const std::vector<ElfSymbol>& device) {
+  channel::ModuleTraits traits;
+  for (const ElfSymbol& symbol : host) {
+    traits.has_statics |= is_host_static(symbol);
+    if (symbol.section.empty()) {
+      constexpr std::string_view wrapped = "__wrap_";
+      const std::string_view name =
+          symbol.name.substr(symbol.name.starts_with(wrapped) ? wrapped.size() : 0);
+      traits.uses_gpu |= needs_gpu(name);
+      traits.uses_library_state |= touches_library_state(name);
+      traits.has_managed_variables |= name == "__cudaRegisterManagedVar";
+      traits.needs_own_process |= changes_the_process(name);
+    }
+  }
+  for (const ElfSymbol& symbol : device) {
+    traits.has_statics |= is_device_static(symbol);
+    // Nothing outside a kernel can free what a kernel took from the device's heap.
+    traits.needs_own_process |= symbol.section.empty() && symbol.name == "malloc";
+  }
+  return traits;
+}
+
+}  // namespace plcuda::compiler

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "channel/protocol.hpp"
+#include "compiler/elf_symbols.hpp"
+
+namespace plcuda::compiler {
+
+// Reads off a module's symbols what its calls can leave behind. In doubt it errs toward the slower
+// answer, which is always right.
+channel::ModuleTraits deduce_traits(const std::vector<ElfSymbol>& host,
+                                    const std::vector<ElfSymbol>& device);
+
+}  // namespace plcuda::compiler

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "base/files.hpp"
+
+namespace plcuda::compiler {
+
+// What `make install` puts in the directory "plcuda" beside the extension's library.
+struct SupportFiles {
+  Path directory;
+
+  Path worker() const { return directory / "plcuda-worker"; }
+  Path worker_library() const { return directory / "libplcuda-worker.so"; }
+  Path headers() const { return directory / "include"; }
+  Path link_options() const { return directory / "link-options"; }
+};
+
+}  // namespace plcuda::compiler
