@@ -7,7 +7,8 @@ EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" plcuda.control
 objects = $(patsubst %.cpp,build/%.o,$(sort $(wildcard $(1))))
 PLAIN_OBJS := $(call objects,src/base/*.cpp src/channel/*.cpp src/compiler/*.cpp)
 SERVER_OBJS := $(call objects,src/pg/*.cpp src/language/*.cpp src/matrix/*.cpp)
-WORKER_OBJS := $(call objects,src/worker/*.cpp)
+WORKER_MAIN := build/src/worker/main.o
+WORKER_OBJS := $(filter-out $(WORKER_MAIN),$(call objects,src/worker/*.cpp))
 UNIT_OBJS := $(call objects,test/unit/*.cpp)
 PROGRAM_HEADERS := $(sort $(shell find include -name '*.h'))
 PLAIN_LIBS = -lfmt -lcrypto
@@ -30,7 +31,7 @@ include $(PGXS)
 
 LANGUAGE_FLAGS = -std=c++20 -Isrc -Iinclude -D_GNU_SOURCE
 POSTGRES_FLAGS = -isystem $(includedir_server)
-override CXXFLAGS += -Wextra -fPIC -fvisibility=hidden -fvisibility-inlines-hidden $(PG_CXXFLAGS)
+override CXXFLAGS += -Wextra -fPIC -fvisibility=hidden -fvisibility-inlines-hidden -ffunction-sections
 
 # Only these objects can see PostgreSQL's headers, so a leak into plain code fails to compile.
 $(SERVER_OBJS): LANGUAGE_FLAGS += $(POSTGRES_FLAGS)
@@ -40,7 +41,7 @@ build/%.o: %.cpp make/extension.mk
 	@echo "  CXX   $<"
 	@$(CXX) $(LANGUAGE_FLAGS) $(CXXFLAGS) -MMD -MP -c $< -o $@
 
--include $(patsubst %.o,%.d,$(OBJS) $(WORKER_OBJS) $(UNIT_OBJS))
+-include $(patsubst %.o,%.d,$(OBJS) $(WORKER_MAIN) $(WORKER_OBJS) $(UNIT_OBJS))
 
 $(shlib): make/extension.map
 
@@ -53,7 +54,37 @@ build/libplcuda.a: $(OBJS)
 	@rm -f $@
 	@$(AR) crs $@ $^
 
-build/unit-tests: $(UNIT_OBJS) build/libplcuda.a
+build/libplcuda-worker.so: $(WORKER_OBJS) $(call objects,src/base/*.cpp src/channel/*.cpp) make/worker.map
+	@echo "  LINK  $@"
+	@$(CXX) $(CXXFLAGS) $(LDFLAGS) -shared -o $@ $(filter %.o,$^) -Wl,-soname,$(@F) \
+	  -Wl,--version-script=make/worker.map,--gc-sections,--no-undefined $(PLAIN_LIBS)
+
+build/plcuda-worker: $(WORKER_MAIN) build/libplcuda-worker.so
+	@echo "  LINK  $@"
+	@$(CXX) $(CXXFLAGS) $(LDFLAGS) -o $@ $^ '-Wl,-rpath,$$ORIGIN'
+
+# Diverts a module's calls to each function that the worker intercepts.
+build/link-options: build/libplcuda-worker.so
+	@nm --dynamic --defined-only $< | sed -n 's/.* __wrap_/-Wl,--wrap=/p' >$@
+
+all: build/plcuda-worker build/link-options
+
+support_dir = $(DESTDIR)$(pkglibdir)/plcuda
+
+.PHONY: install-support uninstall-support
+install: install-support
+install-support: all
+	rm -rf '$(support_dir)/include'
+	$(MKDIR_P) $(foreach directory,$(sort $(dir $(PROGRAM_HEADERS))),'$(support_dir)/$(directory)')
+	$(INSTALL_PROGRAM) build/plcuda-worker build/libplcuda-worker.so '$(support_dir)/'
+	$(INSTALL_DATA) build/link-options '$(support_dir)/'
+	for header in $(PROGRAM_HEADERS); do $(INSTALL_DATA) $$header '$(support_dir)/'$$header || exit; done
+
+uninstall: uninstall-support
+uninstall-support:
+	rm -rf '$(support_dir)'
+
+build/unit-tests: $(UNIT_OBJS) build/src/worker/block_pool.o build/libplcuda.a
 	@echo "  LINK  $@"
 	@$(CXX) $(CXXFLAGS) $(LDFLAGS) $^ -o $@ -lgmock -lgtest_main -lgtest $(PLAIN_LIBS)
 

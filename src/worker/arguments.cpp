@@ -1,0 +1,80 @@
+#include "worker/arguments.hpp"
+
+#include <cstring>
+
+#include "worker/gpu.hpp"
+#include "worker/gpu_memory.hpp"
+#include "worker/running_call.hpp"
+
+namespace plcuda::worker {
+namespace {
+
+const channel::Request* current_request = nullptr;
+
+Error no_such_argument(long index) {
+  return Error(sqlstate::external_routine_exception, "PLCUDA_ARG_ISNULL({}) is out of range", index)
+      .detail("The function has {} arguments, numbered from 0.", current_request->argument_count);
+}
+
+}  // namespace
+
+std::span<std::byte> Arguments::map(const channel::Request& request) {
+  if (request.argument_bytes > buffer_.mapped_size()) {
+    unpin();
+  }
+  return {buffer_.map(request.argument_bytes), request.argument_bytes};
+}
+
+const uint64_t* Arguments::prepare(const channel::Request& request, bool for_gpu) {
+  current_request = &request;
+  bytes_ = map(request);
+  if (for_gpu && !bytes_.empty()) {
+    if (request.managed_memory == channel::ManagedMemory::always) {
+      std::byte* const managed = gpu_memory::allocate_managed(bytes_.size());
+      std::memcpy(managed, bytes_.data(), bytes_.size());
+      bytes_ = {managed, bytes_.size()};
+    } else if (bytes_.size() > pinned_size_) {
+      pin(channel::SharedBuffer::capacity_for(bytes_.size()));
+    }
+  }
+  for (size_t i = 0; i < request.argument_count; ++i) {
+    const channel::Argument& argument = request.arguments[i];
+    words_[i] = argument.kind == channel::Argument::Kind::by_reference
+                    ? abi::to_word(bytes_.data() + argument.word)
+                    : argument.word;
+  }
+  return words_.data();
+}
+
+std::optional<size_t> Arguments::extent(const void* address) const {
+  const uintptr_t offset =
+      reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(bytes_.data());
+  return offset < bytes_.size() ? std::optional(bytes_.size() - offset) : std::nullopt;
+}
+
+void Arguments::pin(size_t size) {
+  unpin();
+  const cuda::Status status =
+      cuda::host_register(buffer_.data(), size, cuda::host_portable_and_mapped);
+  if (status != cuda::success) {
+    throw gpu::error(fmt::format("could not pin {} bytes of arguments", size), status);
+  }
+  pinned_size_ = size;
+}
+
+void Arguments::unpin() {
+  if (std::exchange(pinned_size_, 0) != 0) {
+    cuda::host_unregister(buffer_.data());
+  }
+}
+
+}  // namespace plcuda::worker
+
+bool plcuda_argument_is_null(long index) {
+  using namespace plcuda;
+  const channel::Request& request = *worker::current_request;
+  if (index < 0 || index >= request.argument_count) {
+    worker::running_call::fail(worker::no_such_argument(index));
+  }
+  return request.arguments[index].kind == channel::Argument::Kind::null;
+}

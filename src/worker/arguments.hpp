@@ -1,0 +1,36 @@
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "channel/backend_link.hpp"
+
+namespace plcuda::worker {
+
+// A call's arguments as its function sees them, with pointers that are valid on the device too.
+class Arguments {
+ public:
+  explicit Arguments(channel::SharedBuffer& buffer) : buffer_(buffer) {}
+
+  // The request's bytes, where the backend put them.
+  std::span<std::byte> map(const channel::Request& request);
+
+  // A word for each argument.
+  const uint64_t* prepare(const channel::Request& request, bool for_gpu);
+
+  // The bytes from an address among the arguments to their end.
+  std::optional<size_t> extent(const void* address) const;
+
+  // Must come before the buffer is trimmed.
+  void unpin();
+
+ private:
+  void pin(size_t size);
+
+  channel::SharedBuffer& buffer_;
+  size_t pinned_size_ = 0;
+  std::span<std::byte> bytes_;
+  std::array<uint64_t, abi::max_arguments> words_{};
+};
+
+}  // namespace plcuda::worker

@@ -1,0 +1,131 @@
+#include "worker/block_pool.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <utility>
+
+namespace plcuda::worker {
+namespace {
+
+// The driver's own units, so that rounding wastes nothing that it would not.
+constexpr size_t smallest_block = 512;
+constexpr size_t large_page = size_t{2} << 20;
+
+size_t capacity_for(size_t size) {
+  if (size <= large_page) {
+    return std::bit_ceil(std::max(size, smallest_block));
+  }
+  return size > SIZE_MAX / 2 ? size : (size + large_page - 1) / large_page * large_page;
+}
+
+}  // namespace
+
+void* BlockPool::allocate(size_t size) {
+  const size_t capacity = capacity_for(size);
+  std::byte* address = take_spare(capacity);
+  if (address == nullptr && (address = grow(capacity)) == nullptr) {
+    return nullptr;
+  }
+  Block& block = blocks_[address];
+  if (block.dirty_size == 0) {
+    dirty_.push_back(address);
+  }
+  block.dirty_size = std::max({block.dirty_size, size, size_t{1}});
+  block.in_use = true;
+  block.recently_used = true;
+  return address;
+}
+
+std::byte* BlockPool::take_spare(size_t capacity) {
+  const auto spare = spares_.lower_bound(capacity);
+  if (spare == spares_.end() || spare->first - capacity > capacity / 8) {
+    return nullptr;
+  }
+  std::byte* const address = spare->second;
+  spare_bytes_ -= spare->first;
+  spares_.erase(spare);
+  return address;
+}
+
+std::byte* BlockPool::grow(size_t capacity) {
+  if (spare_bytes_ > spare_limit_) {
+    release_spares();
+  }
+  auto* const address = static_cast<std::byte*>(source_.allocate(capacity));
+  if (address != nullptr) {
+    blocks_[address] = {.capacity = capacity};
+    total_bytes_ += capacity;
+  }
+  return address;
+}
+
+bool BlockPool::free(void* block) {
+  const auto found = blocks_.find(static_cast<std::byte*>(block));
+  if (found == blocks_.end() || !found->second.in_use) {
+    return false;
+  }
+  found->second.in_use = false;
+  spares_.emplace(found->second.capacity, found->first);
+  spare_bytes_ += found->second.capacity;
+  return true;
+}
+
+const std::pair<std::byte* const, BlockPool::Block>* BlockPool::find(const void* address) const {
+  const auto* const byte = static_cast<const std::byte*>(address);
+  auto after = blocks_.upper_bound(byte);
+  if (after == blocks_.begin()) {
+    return nullptr;
+  }
+  const auto& candidate = *--after;
+  return byte < candidate.first + candidate.second.capacity ? &candidate : nullptr;
+}
+
+std::optional<size_t> BlockPool::extent(const void* address) const {
+  const auto* const found = find(address);
+  if (found == nullptr) {
+    return std::nullopt;
+  }
+  const std::byte* const end = found->first + found->second.capacity;
+  return found->second.in_use ? end - static_cast<const std::byte*>(address) : 0;
+}
+
+bool BlockPool::end_call() {
+  bool cleared = false;
+  for (std::byte* const address : dirty_) {
+    const auto found = blocks_.find(address);
+    if (found != blocks_.end() && found->second.dirty_size != 0) {
+      free(address);
+      if (spare_limit_ != 0) {
+        source_.clear(address, found->second.dirty_size);
+        cleared = true;
+      }
+      found->second.dirty_size = 0;
+    }
+  }
+  dirty_.clear();
+  if (spare_limit_ == 0) {
+    release_spares();
+  }
+  return cleared;
+}
+
+void BlockPool::sweep() { release_spares(false); }
+void BlockPool::release_spares() { release_spares(true); }
+
+void BlockPool::release_spares(bool even_recent) {
+  for (auto spare = spares_.begin(); spare != spares_.end();) {
+    const auto [capacity, address] = *spare;
+    if (std::exchange(blocks_[address].recently_used, false) && !even_recent) {
+      ++spare;
+      continue;
+    }
+    source_.release(address);
+    blocks_.erase(address);
+    total_bytes_ -= capacity;
+    spare_bytes_ -= capacity;
+    spare = spares_.erase(spare);
+  }
+}
+
+}  // namespace plcuda::worker

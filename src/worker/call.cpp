@@ -1,0 +1,128 @@
+#include "worker/call.hpp"
+
+#include <cstdio>
+
+#include "worker/gpu.hpp"
+#include "worker/gpu_launches.hpp"
+#include "worker/gpu_memory.hpp"
+#include "worker/gpu_waits.hpp"
+#include "worker/handles.hpp"
+#include "worker/host_heap.hpp"
+#include "worker/library_state.hpp"
+#include "worker/result.hpp"
+#include "worker/running_call.hpp"
+#include "worker/threads.hpp"
+
+namespace plcuda::worker {
+namespace {
+
+void prepare_gpu(const channel::Request& request, const channel::ModuleTraits& traits) {
+  if (traits.has_managed_variables && request.managed_memory == channel::ManagedMemory::never) {
+    throw Error(sqlstate::feature_not_supported, "__managed__ variables need managed memory")
+        .hint("Set plcuda.managed_memory to \"requested\", or use cudaMallocManaged.");
+  }
+  if (!gpu::is_open()) {
+    try {
+      gpu::open();
+    } catch (const Error&) {
+      // The runtime remembers a failed start for the life of the process.
+      running_call::retire_worker();
+      throw;
+    }
+  }
+  gpu_memory::begin_call(request.managed_memory);
+}
+
+// Waits for what the function left running.
+std::optional<Error> finish_gpu_work() {
+  const cuda::Status status = gpu::synchronize();
+  std::optional<Error> unchecked_launch = gpu::take_unchecked_launch();
+  if (status == cuda::success) {
+    return unchecked_launch;
+  }
+  // A fault on the device ruins the context for good.
+  running_call::retire_worker();
+  Error fault = gpu::error("PL/CUDA function failed on the GPU", status);
+  if (const auto allocation = running_call::failed_allocation()) {
+    return Error(sqlstate::out_of_memory,
+                 "PL/CUDA function ran out of memory and failed on the GPU")
+        .detail("{} could not provide {} bytes. Then: {}.", allocation->function, allocation->size,
+                gpu::describe(status));
+  }
+  return fault;
+}
+
+// The function's own error stands, but it may be only a consequence of the GPU's.
+void add_gpu_failure(std::optional<Error>& failure, Error gpu_failure) {
+  if (!failure) {
+    failure = std::move(gpu_failure);
+  } else if (failure->message().find("(cudaError") == std::string::npos) {
+    const std::string own = failure->detail();
+    failure = std::move(*failure).detail("{}{}Also, {}.", own, own.empty() ? "" : " ",
+                                         gpu_failure.message());
+  }
+}
+
+// Static destructors come first, since they free what they own.
+void remove_traces(Module& module, bool must_unload, bool used_gpu) {
+  if (threads::any_left()) {
+    running_call::retire_worker();
+  }
+  if (module.traits().uses_library_state) {
+    reset_library_state();
+  }
+  if (must_unload && !threads::any_left()) {
+    module.unload();
+  }
+  std::fflush(nullptr);
+  if (module.traits().needs_own_process) {
+    running_call::retire_worker();
+  }
+  if (running_call::worker_must_retire()) {
+    return;
+  }
+  handles::destroy_all();
+  if (used_gpu) {
+    gpu_memory::end_call();
+    gpu::take_unchecked_launch();
+    cuda::get_last_error();
+  }
+  host_heap::free_all();
+}
+
+}  // namespace
+
+Outcome perform_call(const channel::Request& request, Module& module, Arguments& arguments,
+                     channel::SharedBuffer& result_buffer) {
+  const channel::ModuleTraits& traits = module.traits();
+  const channel::ResultLayout layout = request.result;
+  Outcome outcome;
+  abi::Call call{};
+  try {
+    if (traits.uses_gpu) {
+      prepare_gpu(request, traits);
+    }
+    call.arguments = arguments.prepare(request, traits.uses_gpu);
+    abi::EntryPoint* const entry = module.entry_point();
+    running_call::begin();
+    running_call::run(entry, call);
+  } catch (const Error& error) {
+    outcome.failure = error;
+  }
+
+  const bool used_gpu = traits.uses_gpu && gpu::is_open();
+  if (std::optional<Error> gpu_failure = used_gpu ? finish_gpu_work() : std::nullopt) {
+    add_gpu_failure(outcome.failure, std::move(*gpu_failure));
+  }
+  if (!outcome.failure) {
+    try {
+      outcome.reply = export_result(call, layout, arguments, result_buffer);
+    } catch (const Error& error) {
+      outcome.failure = error;
+    }
+  }
+  remove_traces(module, traits.has_statics || running_call::module_must_unload(), used_gpu);
+  return outcome;
+}
+
+}  // namespace plcuda::worker

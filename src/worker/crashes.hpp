@@ -1,0 +1,22 @@
+// Tells the backend why the worker is about to die.
+#pragma once
+
+#include "channel/backend_link.hpp"
+
+namespace plcuda::worker::crashes {
+
+// On the thread that will run functions.
+void install_handlers(channel::BackendLink& link);
+
+// While one exists, a bad address is blamed on the pointer that the function returned.
+class ReadingResult {
+ public:
+  ReadingResult();
+  ReadingResult(const ReadingResult&) = delete;
+  ReadingResult& operator=(const ReadingResult&) = delete;
+  ~ReadingResult();
+};
+
+bool is_on_stack(const void* address);
+
+}  // namespace plcuda::worker::crashes

@@ -1,0 +1,79 @@
+// A failed <<<...>>> returns nothing, and the function goes on to a wrong answer. CUDA's last error
+// alone would not tell that from a failure that the function saw and handled.
+#include "worker/gpu_launches.hpp"
+
+#include <mutex>
+
+#include "worker/gpu.hpp"
+
+namespace plcuda::worker::gpu {
+namespace {
+
+std::mutex mutex;
+std::optional<Error> unchecked;
+std::atomic<bool> any_unchecked = false;
+
+struct Shape {
+  cuda::Dim3 grid;
+  cuda::Dim3 block;
+  size_t shared_bytes;
+};
+
+cuda::Status note_launch(cuda::Status status, const Shape& shape) {
+  if (status != cuda::success) {
+    const std::lock_guard lock(mutex);
+    if (!any_unchecked.exchange(true)) {
+      const auto& [grid, block, shared_bytes] = shape;
+      unchecked =
+          error("kernel launch failed", status)
+              .detail(
+                  "The grid was ({}, {}, {}) and the block ({}, {}, {}), with {} bytes "
+                  "of dynamic shared memory.",
+                  grid.x, grid.y, grid.z, block.x, block.y, block.z, shared_bytes)
+              .hint("To handle this in the function, call cudaGetLastError after the launch.");
+    }
+  }
+  return status;
+}
+
+}  // namespace
+
+std::optional<Error> take_unchecked_launch() {
+  if (!any_unchecked) {
+    return std::nullopt;
+  }
+  const std::lock_guard lock(mutex);
+  any_unchecked = false;
+  return std::exchange(unchecked, std::nullopt);
+}
+
+#define PLCUDA_INTERCEPT_LAUNCH(symbol)                                                         \
+  PLCUDA_INTERCEPT(cuda::Status, symbol, const void* kernel, cuda::Dim3 grid, cuda::Dim3 block, \
+                   void** arguments, size_t shared_bytes, cuda::Handle stream) {                \
+    return note_launch(                                                                         \
+        PLCUDA_ORIGINAL(symbol)(kernel, grid, block, arguments, shared_bytes, stream),          \
+        {grid, block, shared_bytes});                                                           \
+  }
+
+PLCUDA_INTERCEPT_LAUNCH(__cudaLaunchKernel_ptsz)  // What <<<...>>> calls since CUDA 13.
+PLCUDA_INTERCEPT_LAUNCH(cudaLaunchKernel_ptsz)
+PLCUDA_INTERCEPT_LAUNCH(cudaLaunchCooperativeKernel_ptsz)
+
+// A cudaLaunchConfig_t starts with the three members of a Shape.
+PLCUDA_INTERCEPT(cuda::Status, cudaLaunchKernelExC_ptsz, const Shape* config, const void* kernel,
+                 void** arguments) {
+  return note_launch(PLCUDA_ORIGINAL(cudaLaunchKernelExC_ptsz)(config, kernel, arguments),
+                     config != nullptr ? *config : Shape{});
+}
+
+PLCUDA_INTERCEPT(cuda::Status, cudaGetLastError) {
+  take_unchecked_launch();
+  return cuda::get_last_error();
+}
+
+PLCUDA_INTERCEPT(cuda::Status, cudaPeekAtLastError) {
+  take_unchecked_launch();
+  return PLCUDA_ORIGINAL(cudaPeekAtLastError)();
+}
+
+}  // namespace plcuda::worker::gpu

@@ -1,0 +1,27 @@
+// The device, pinned and managed memory of the running call.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+#include "channel/protocol.hpp"
+
+namespace plcuda::worker::gpu_memory {
+
+void begin_call(channel::ManagedMemory mode);
+
+// Frees all that the call allocated. The device must be idle.
+void end_call();
+
+// Gives back what has lain unused since the previous sweep.
+void sweep();
+
+// Real managed memory until the end of the call. Throws if the card has too little free.
+std::byte* allocate_managed(size_t size);
+
+bool is_device_memory(const void* address);
+
+// The bytes from an address in pinned or managed memory to the end of its allocation.
+std::optional<size_t> extent(const void* address);
+
+}  // namespace plcuda::worker::gpu_memory

@@ -1,0 +1,80 @@
+// The context is set to sleep in its waits, and being woken takes longer than a small kernel. So
+// the common waits poll first, and reach the driver's wait only when the work is done or is long.
+#include "worker/gpu_waits.hpp"
+
+#include <chrono>
+#include <cstring>
+#include <mutex>
+
+namespace plcuda::worker::gpu {
+namespace {
+
+// Past this, the tens of microseconds that waking takes no longer matter.
+constexpr std::chrono::milliseconds polling_time{2};
+
+void poll(const cuda::Function<cuda::Handle>& query, cuda::Handle handle) {
+  if (query(handle) != cuda::not_ready) {
+    return;
+  }
+  const auto deadline = std::chrono::steady_clock::now() + polling_time;
+  while (query(handle) == cuda::not_ready && std::chrono::steady_clock::now() < deadline) {
+  }
+}
+
+cuda::Status synchronize_stream(cuda::Handle stream) {
+  poll(cuda::stream_query, stream);
+  return cuda::stream_synchronize(stream);
+}
+
+constexpr size_t staging_size = size_t{64} << 10;
+std::mutex staging_mutex;
+
+void* staging_buffer() {
+  static void* const buffer = [] {
+    void* pinned = nullptr;
+    const cuda::Status status =
+        cuda::host_malloc(&pinned, staging_size, cuda::host_portable_and_mapped);
+    return status == cuda::success ? pinned : nullptr;
+  }();
+  return buffer;
+}
+
+}  // namespace
+
+cuda::Status synchronize() {
+  poll(cuda::stream_query, nullptr);
+  return cuda::device_synchronize();
+}
+
+PLCUDA_INTERCEPT(cuda::Status, cudaDeviceSynchronize) { return synchronize(); }
+
+PLCUDA_INTERCEPT(cuda::Status, cudaStreamSynchronize_ptsz, cuda::Handle stream) {
+  return synchronize_stream(stream);
+}
+
+PLCUDA_INTERCEPT(cuda::Status, cudaEventSynchronize, cuda::Handle event) {
+  poll(cuda::event_query, event);
+  return PLCUDA_ORIGINAL(cudaEventSynchronize)(event);
+}
+
+// Fetching a small result is the usual way to wait for a kernel. Through pinned memory the copy is
+// asynchronous, so the wait is ours.
+PLCUDA_INTERCEPT(cuda::Status, cudaMemcpy_ptds, void* target, const void* source, size_t size,
+                 int kind) {
+  if (kind == cuda::copy_device_to_host && size <= staging_size && target != nullptr) {
+    const std::unique_lock lock(staging_mutex, std::try_to_lock);
+    if (void* const staging = lock ? staging_buffer() : nullptr) {
+      cuda::Status status = cuda::memcpy_async(staging, source, size, kind, nullptr);
+      if (status == cuda::success) {
+        status = synchronize_stream(nullptr);
+      }
+      if (status == cuda::success) {
+        std::memcpy(target, staging, size);
+      }
+      return status;
+    }
+  }
+  return PLCUDA_ORIGINAL(cudaMemcpy_ptds)(target, source, size, kind);
+}
+
+}  // namespace plcuda::worker::gpu

@@ -1,0 +1,17 @@
+// The host memory that the running call has allocated and not freed.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+namespace plcuda::worker::host_heap {
+
+void free_all();
+
+// The usable size of the call's block that starts at this address.
+std::optional<size_t> extent(const void* address);
+
+// In a forked child, whose copy of the lock may be held by a thread that it does not have.
+void stop_tracking();
+
+}  // namespace plcuda::worker::host_heap

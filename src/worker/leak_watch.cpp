@@ -1,0 +1,61 @@
+#include "worker/leak_watch.hpp"
+
+#include <malloc.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <cstdio>
+
+namespace plcuda::worker {
+namespace {
+
+constexpr size_t most_leaked_bytes = size_t{256} << 20;
+
+// Room for every module and for the driver's devices, and well short of the usual limit of 1,024.
+constexpr int most_descriptors = 400;
+
+size_t memory_limit() {
+  rlimit limit{};
+  getrlimit(RLIMIT_DATA, &limit);
+  return limit.rlim_cur;
+}
+
+}  // namespace
+
+LeakWatch::LeakWatch() : statm_(open("/proc/self/statm", O_RDONLY | O_CLOEXEC)) {}
+
+void LeakWatch::accept_present_use() { normal_ = measure(); }
+
+LeakWatch::Use LeakWatch::measure() const {
+  char text[128] = {};
+  size_t resident = 0;
+  size_t shared = 0;
+  size_t data = 0;
+  if (pread(statm_.get(), text, sizeof text - 1, 0) <= 0 ||
+      std::sscanf(text, "%*u %zu %zu %*u %*u %zu", &resident, &shared, &data) != 3) {
+    return {};
+  }
+  const auto page = static_cast<size_t>(getpagesize());
+  return {.resident_bytes = (resident - shared) * page, .mapped_bytes = data * page};
+}
+
+bool LeakWatch::over_threshold() const {
+  const Use now = measure();
+  const size_t headroom = memory_limit() - std::min(memory_limit(), normal_.mapped_bytes);
+  return now.resident_bytes > normal_.resident_bytes + most_leaked_bytes ||
+         now.mapped_bytes > normal_.mapped_bytes + headroom / 4;
+}
+
+bool LeakWatch::leaked_too_much() const {
+  const UniqueFd lowest_free(fcntl(statm_.get(), F_DUPFD_CLOEXEC, 0));
+  if (!lowest_free || lowest_free.get() > most_descriptors) {
+    return true;
+  }
+  if (!over_threshold()) {
+    return false;
+  }
+  malloc_trim(0);
+  return over_threshold();
+}
+
+}  // namespace plcuda::worker

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string_view>
+
+#include "base/unique_fd.hpp"
+#include "channel/protocol.hpp"
+
+namespace plcuda::worker {
+
+// A compiled function. It keeps its own copy of the image, so nothing that happens to the cache can
+// reach it.
+class Module {
+ public:
+  Module(std::string_view image, channel::ModuleTraits traits);
+  Module(const Module&) = delete;
+  Module& operator=(const Module&) = delete;
+  ~Module() { unload(); }
+
+  const channel::ModuleTraits& traits() const { return traits_; }
+
+  // Loads the module if need be, which runs its static constructors.
+  abi::EntryPoint* entry_point() { return entry_ != nullptr ? entry_ : load(); }
+
+  // Runs its static destructors. Retires the worker if the module cannot be removed.
+  void unload();
+
+ private:
+  abi::EntryPoint* load();
+
+  channel::ModuleTraits traits_;
+  UniqueFd image_;
+  std::string path_;
+  void* library_ = nullptr;
+  abi::EntryPoint* entry_ = nullptr;
+  bool loaded_before_ = false;
+};
+
+}  // namespace plcuda::worker

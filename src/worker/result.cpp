@@ -1,0 +1,78 @@
+#include "worker/result.hpp"
+
+#include <cstring>
+
+#include "worker/crashes.hpp"
+#include "worker/gpu_memory.hpp"
+#include "worker/host_heap.hpp"
+
+namespace plcuda::worker {
+namespace {
+
+using channel::Reply;
+using channel::ResultLayout;
+
+Error bad_result(std::string_view what) {
+  return {sqlstate::external_routine_invocation_exception, "PL/CUDA function returned {}", what};
+}
+
+void require_host_memory(const void* value) {
+  if (gpu_memory::is_device_memory(value)) {
+    throw bad_result("a pointer to device memory").hint("Copy the result to the host first.");
+  }
+  if (crashes::is_on_stack(value)) {
+    throw bad_result("a pointer to a local variable").hint("Allocate the result with malloc.");
+  }
+}
+
+// The other forms of header stand for short, compressed and external values, which the backend
+// would follow without question.
+size_t varlena_size(const void* value) {
+  uint32_t header = 0;
+  std::memcpy(&header, value, sizeof header);
+  const size_t size = header >> 2;
+  if ((header & 3) != 0 || size < sizeof header) {
+    throw bad_result("a value with an invalid length header")
+        .detail("The header is {:#010x}.", header)
+        .hint("Use SET_VARSIZE with the total size: at least VARHDRSZ, and less than 1 GB.");
+  }
+  return size;
+}
+
+void require_room(const void* value, size_t size, const Arguments& arguments) {
+  std::optional<size_t> room = arguments.extent(value);
+  room = room ? room : gpu_memory::extent(value);
+  room = room ? room : host_heap::extent(value);
+  if (room == 0) {
+    throw bad_result("a pointer to memory that it has freed");
+  }
+  if (room && size > *room) {
+    throw bad_result("a value whose length exceeds its memory")
+        .detail("The length is {} bytes, and the memory ends after {}.", size, *room);
+  }
+}
+
+}  // namespace
+
+Reply export_result(const abi::Call& call, ResultLayout layout, const Arguments& arguments,
+                    channel::SharedBuffer& buffer) {
+  if (call.result_is_null) {
+    return {};
+  }
+  if (layout.kind == ResultLayout::Kind::by_value) {
+    return {.kind = Reply::Kind::value, .word = call.result};
+  }
+  const auto* const value = abi::from_word<const void*>(call.result);
+  if (value == nullptr) {
+    return {};
+  }
+  require_host_memory(value);
+  const crashes::ReadingResult blame_the_pointer;
+  const size_t size =
+      layout.kind == ResultLayout::Kind::fixed_length ? layout.length : varlena_size(value);
+  require_room(value, size, arguments);
+  std::memcpy(buffer.allocate(size), value, size);
+  return {.kind = Reply::Kind::value, .word = size};
+}
+
+}  // namespace plcuda::worker

@@ -1,0 +1,159 @@
+#include "worker/running_call.hpp"
+
+#include <cxxabi.h>
+#include <pthread.h>
+
+#include <csetjmp>
+#include <cstdio>
+#include <cstdlib>
+#include <memory>
+
+#include "worker/host_heap.hpp"
+
+namespace plcuda::worker::running_call {
+namespace {
+
+channel::BackendLink* link = nullptr;
+pthread_t function_thread;
+bool forked = false;
+
+sigjmp_buf end_of_function;
+bool in_function = false;
+std::optional<Error> failure;
+
+std::atomic<bool> retiring = false;
+std::atomic<bool> unloading = false;
+std::atomic<const char*> failed_function = nullptr;
+std::atomic<size_t> failed_size = 0;
+
+bool can_jump() {
+  return !forked && pthread_equal(pthread_self(), function_thread) != 0 && in_function;
+}
+
+[[noreturn]] void end_process(int status) {
+  std::fflush(nullptr);
+  _exit(status);
+}
+
+std::string current_exception_type() {
+  const std::type_info* const type = ::abi::__cxa_current_exception_type();
+  const std::unique_ptr<char, void (*)(void*)> name(
+      ::abi::__cxa_demangle(type->name(), nullptr, nullptr, nullptr), std::free);
+  return name ? name.get() : type->name();
+}
+
+}  // namespace
+
+void initialize(channel::BackendLink& backend) {
+  link = &backend;
+  function_thread = pthread_self();
+  pthread_atfork(nullptr, nullptr, [] {
+    forked = true;
+    host_heap::stop_tracking();
+  });
+}
+
+void begin() {
+  unloading.store(false, std::memory_order_relaxed);
+  failed_function.store(nullptr, std::memory_order_relaxed);
+}
+
+void run(abi::EntryPoint* entry, abi::Call& call) {
+  if (sigsetjmp(end_of_function, 0) == 0) {
+    in_function = true;
+    try {
+      errno = 0;
+      entry(&call);
+    } catch (const ::abi::__forced_unwind&) {
+      in_function = false;
+      fail(Error(sqlstate::external_routine_exception, "PL/CUDA function ended its own thread"));
+    } catch (...) {
+      failure = describe_current_exception();
+    }
+  } else {
+    call.result_is_null = true;
+    // The jump may have left catch blocks.
+    while (std::current_exception()) {
+      ::abi::__cxa_end_catch();
+    }
+    if (std::uncaught_exceptions() != 0) {
+      retire_worker();
+    }
+  }
+  in_function = false;
+  if (forked) {
+    end_process(0);
+  }
+  if (failure) {
+    throw *std::exchange(failure, std::nullopt);
+  }
+}
+
+void exit_with(int status) {
+  if (!can_jump()) {
+    end_process(status);
+  }
+  if (status != abi::null_exit_status) {
+    failure = Error(sqlstate::external_routine_exception, "PL/CUDA function exited with status {}",
+                    status);
+  }
+  siglongjmp(end_of_function, 1);
+}
+
+void fail(Error&& error) {
+  if (can_jump()) {
+    failure = std::move(error);
+    siglongjmp(end_of_function, 1);
+  }
+  if (!forked) {
+    // Of several threads that fail at once, the first speaks.
+    static std::atomic_flag speaking;
+    while (speaking.test_and_set()) {
+      pause();
+    }
+    link->last_words().store(error);
+  }
+  end_process(EXIT_FAILURE);
+}
+
+Error describe_current_exception() {
+  try {
+    throw;
+  } catch (const Error& error) {
+    return error;
+  } catch (const std::bad_alloc& exception) {
+    return Error(sqlstate::out_of_memory, "PL/CUDA function ran out of memory")
+        .detail("It threw {}: {}", current_exception_type(), exception.what());
+  } catch (const std::exception& exception) {
+    return {sqlstate::external_routine_exception, "uncaught exception of type {}: {}",
+            current_exception_type(), exception.what()};
+  } catch (const char* text) {
+    return {sqlstate::external_routine_exception, "uncaught exception: {}",
+            text != nullptr ? text : ""};
+  } catch (...) {
+    return {sqlstate::external_routine_exception, "uncaught exception of type {}",
+            current_exception_type()};
+  }
+}
+
+void retire_worker() { retiring = true; }
+bool worker_must_retire() { return retiring; }
+
+void unload_module() { unloading = true; }
+bool module_must_unload() { return unloading; }
+
+void note_failed_allocation(const char* function, size_t size) {
+  failed_size = size;
+  failed_function = function;
+}
+
+std::optional<FailedAllocation> failed_allocation() {
+  if (const char* const function = failed_function) {
+    return FailedAllocation{function, failed_size};
+  }
+  return std::nullopt;
+}
+
+bool in_forked_child() { return forked; }
+
+}  // namespace plcuda::worker::running_call

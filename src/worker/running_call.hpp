@@ -1,0 +1,47 @@
+// The one call in progress, as the code that it calls back into sees it.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+#include "base/error.hpp"
+#include "channel/backend_link.hpp"
+
+namespace plcuda::worker::running_call {
+
+// Once, on the thread that will run functions.
+void initialize(channel::BackendLink& link);
+
+void begin();
+
+// Runs the function. However it ends, short of a crash, this returns or throws an Error.
+void run(abi::EntryPoint* entry, abi::Call& call);
+
+// These end the function as exit() would, without running the destructors of its locals.
+// Anywhere but inside run() on its own thread, they end the worker too.
+[[noreturn]] void exit_with(int status);
+[[noreturn]] void fail(Error&& error);
+
+// An SQL error for the exception being handled.
+Error describe_current_exception();
+
+// Asks for the worker to be replaced after this call.
+void retire_worker();
+bool worker_must_retire();
+
+// Asks for the module to be unloaded after this call.
+void unload_module();
+bool module_must_unload();
+
+// A refused allocation is no error in itself, but it explains the crash that may follow.
+// Safe in a signal handler.
+struct FailedAllocation {
+  const char* function;
+  size_t size;
+};
+void note_failed_allocation(const char* function, size_t size);
+std::optional<FailedAllocation> failed_allocation();
+
+bool in_forked_child();
+
+}  // namespace plcuda::worker::running_call

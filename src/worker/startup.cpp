@@ -1,0 +1,58 @@
+#include "worker/startup.hpp"
+
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+#include <csignal>
+#include <cstdio>
+
+#include "channel/worker_command.hpp"
+#include "worker/cuda_api.hpp"
+#include "worker/gpu.hpp"
+#include "worker/server.hpp"
+
+namespace plcuda::worker {
+namespace {
+
+// Anything but 1, which stands for a NULL result.
+constexpr int internal_failure_status = 70;
+
+void prepare_process() {
+  // If the backend died before this, its lifeline has killed us or the doorbell is at its end.
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+
+  // Dumping a CUDA process takes seconds and gigabytes, for what is an ordinary error here.
+  const rlimit no_core{0, 0};
+  setrlimit(RLIMIT_CORE, &no_core);
+
+  // What a function prints must survive its crash, and keep its order with stderr.
+  std::setvbuf(stdout, nullptr, _IONBF, 0);
+}
+
+int run(const channel::WorkerArguments& arguments) {
+  prepare_process();
+  cuda::load_runtime(arguments.gpu.cuda_runtime);
+  gpu::choose(arguments.gpu.device_id);
+  if (arguments.mode == channel::WorkerMode::probe) {
+    std::printf("\n%d\n", gpu::architecture());
+  } else {
+    // Never destroyed: see below.
+    static auto* const server = new Server;
+    server->run();
+  }
+  return 0;
+}
+
+}  // namespace
+}  // namespace plcuda::worker
+
+int plcuda_worker_main(int argc, char** argv) {
+  int status = plcuda::worker::internal_failure_status;
+  try {
+    status = plcuda::worker::run(plcuda::channel::WorkerArguments::parse({argv, argv + argc}));
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "plcuda-worker: %s\n", error.what());
+  }
+  // No destructors: a function's could hang, and the kernel frees everything.
+  _exit(status);
+}
