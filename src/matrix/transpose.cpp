@@ -70,7 +70,7 @@ class Transposer {
     constexpr size_t elements = tile_bytes / sizeof(T);
     const size_t height = std::min(matrix.height, target_run_bytes / sizeof(T));
     const size_t width = std::min(matrix.width, elements / height / lanes * lanes);
-    return {elements / width / lanes * lanes, width};
+    return {std::max(height, elements / width / lanes * lanes), width};
   }
 
   static void transpose_tile(Source source, Target target, Shape shape) {
