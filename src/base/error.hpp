@@ -25,6 +25,7 @@ inline constexpr SqlState syntax_error{"42601"};
 inline constexpr SqlState datatype_mismatch{"42804"};
 inline constexpr SqlState wrong_object_type{"42809"};
 inline constexpr SqlState undefined_function{"42883"};
+inline constexpr SqlState invalid_function_definition{"42P13"};
 inline constexpr SqlState invalid_recursion{"42P19"};
 inline constexpr SqlState insufficient_resources{"53000"};
 inline constexpr SqlState disk_full{"53100"};

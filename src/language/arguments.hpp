@@ -1,0 +1,11 @@
+#pragma once
+
+#include "channel/argument_writer.hpp"
+#include "language/signature.hpp"
+
+namespace plcuda::language {
+
+void write_argument(channel::ArgumentWriter& writer, NullableDatum argument, const ValueType& type,
+                    MatrixOrder order);
+
+}  // namespace plcuda::language

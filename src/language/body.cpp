@@ -1,0 +1,226 @@
+#include "language/body.hpp"
+
+#include <utility>
+
+#include "base/text.hpp"
+
+namespace plcuda::language {
+namespace {
+
+struct Directive {
+  std::string_view name;  // Without "#plcuda_".
+  std::string_view argument;
+  Location location;
+
+  template <class... Args>
+  Error error(fmt::format_string<Args...> format, Args&&... args) const {
+    return location.error(sqlstate::syntax_error, "#plcuda_{} {}", name,
+                          fmt::format(format, std::forward<Args>(args)...));
+  }
+
+  void require_no_argument() const {
+    if (!argument.empty()) {
+      throw error("takes no argument").hint("Put \"{}\" on a line of its own.", argument);
+    }
+  }
+
+  HelperName helper_name() const {
+    if (argument.empty()) {
+      throw error("needs the name of an SQL function");
+    }
+    return {std::string(argument), location};
+  }
+};
+
+Directive split_directive(std::string_view text, Location location) {
+  constexpr std::string_view prefix = "plcuda_";
+  text.remove_prefix(text.find(prefix) + prefix.size());
+  const size_t end = std::find_if_not(text.begin(), text.end(), is_word_character) - text.begin();
+  return {text.substr(0, end), trim(text.substr(end)), std::move(location)};
+}
+
+Error unknown_directive(const Directive& directive) {
+  if (starts_with_any(directive.name, {"prep", "main", "post", "num_threads", "shmem_", "working_",
+                                       "results_", "kernel_", "cpu_fallback"})) {
+    return directive.location
+        .error(sqlstate::feature_not_supported,
+               "#plcuda_{} belongs to the older PL/CUDA dialect, which is not supported",
+               directive.name)
+        .hint("Declare kernels after #plcuda_decl, and launch them after #plcuda_begin.");
+  }
+  return directive.location
+      .error(sqlstate::syntax_error, "unknown directive #plcuda_{}", directive.name)
+      .hint(
+          "The directives are #plcuda_decl, #plcuda_begin, #plcuda_end, #plcuda_include, "
+          "#plcuda_library, #plcuda_sanity_check and #plcuda_matrix_order.");
+}
+
+// An origin becomes a string literal in the source and a file name in the compiler's output.
+std::string origin_of_include(std::string name) {
+  std::replace_if(
+      name.begin(), name.end(), [](char c) { return !is_word_character(c); }, '_');
+  return "text included by " + name;
+}
+
+class Parser {
+ public:
+  explicit Parser(const IncludeExpander& expand) : expand_(expand) {}
+
+  Body parse(std::string_view text) {
+    read(text, std::string(body_origin));
+    close_block();
+    if (body_.entry.opening.line == 0 && !incomplete()) {
+      throw Error(sqlstate::syntax_error, "function body has no #plcuda_begin")
+          .hint("Put the host code between #plcuda_begin and #plcuda_end.");
+    }
+    return std::move(body_);
+  }
+
+ private:
+  bool incomplete() const { return !body_.unexpanded_includes.empty(); }
+
+  void read(std::string_view text, const std::string& origin) {
+    // Each text counts for something, so that includes of nothing are bounded too.
+    bytes_read_ += text.size() + 256;
+    if (bytes_read_ > max_source_bytes) {
+      throw Error(sqlstate::program_limit_exceeded, "PL/CUDA source is too long")
+          .detail("A body and all that it includes may come to {} MB.", max_source_bytes >> 20);
+    }
+    int number = 0;
+    for (Line& line : scan_lines(text, origin)) {
+      here_ = {origin, ++number};
+      if (line.is_directive) {
+        obey(split_directive(line.text, here_), line);
+      } else {
+        add_line(std::move(line));
+      }
+    }
+  }
+
+  void add_line(Line line) {
+    if (open_ != nullptr) {
+      open_->lines.push_back({here_, std::move(line)});
+    } else if (trim(line.code).empty()) {
+      return;
+    } else if (incomplete()) {
+      body_.declarations.lines.push_back({here_, std::move(line)});
+    } else {
+      throw here_.error(sqlstate::syntax_error, "code outside a block")
+          .hint("Put declarations after #plcuda_decl, and host code after #plcuda_begin.");
+    }
+  }
+
+  void obey(const Directive& directive, const Line& line) {
+    if (directive.name == "decl") {
+      open_block(body_.declarations, directive);
+    } else if (directive.name == "begin") {
+      open_block(body_.entry, directive);
+    } else if (directive.name == "end") {
+      directive.require_no_argument();
+      if (open_ == nullptr && !incomplete()) {
+        throw directive.error("has no block to close");
+      }
+      close_block();
+    } else if (directive.name == "include") {
+      include(directive.helper_name(), line);
+    } else if (directive.name == "library") {
+      add_library(directive);
+    } else if (directive.name == "sanity_check") {
+      set_once(body_.sanity_check, directive.helper_name(), directive);
+    } else if (directive.name == "matrix_order") {
+      if (!is_one_of(directive.argument, {"row", "column"})) {
+        throw directive.error("takes \"row\" or \"column\"");
+      }
+      set_once(body_.matrix_order,
+               directive.argument == "row" ? MatrixOrder::row : MatrixOrder::column, directive);
+    } else {
+      throw unknown_directive(directive);
+    }
+  }
+
+  template <class T>
+  static void set_once(std::optional<T>& setting, T value, const Directive& directive) {
+    if (setting) {
+      throw directive.error("appears more than once");
+    }
+    setting = std::move(value);
+  }
+
+  void open_block(Block& block, const Directive& directive) {
+    directive.require_no_argument();
+    if (block.opening.line != 0) {
+      throw directive.error("appears more than once")
+          .detail("The first is at line {} of {}.", block.opening.line, block.opening.origin);
+    }
+    close_block();
+    block.opening = here_;
+    open_ = &block;
+  }
+
+  void close_block() {
+    if (open_ != nullptr) {
+      std::exchange(open_, nullptr)->closing = here_;
+    }
+  }
+
+  void add_library(const Directive& directive) {
+    const std::string_view name = directive.argument;
+    if (name.empty() || name.size() > 200 || !is_word_character(name[0]) ||
+        !std::all_of(name.begin(), name.end(), [](char c) {
+          return is_word_character(c) || contains(".+-", {&c, 1});
+        })) {
+      throw directive.error("needs one library name")
+          .hint("Write \"#plcuda_library cublas\" to link libcublas.so.");
+    }
+    // Its code would be part of the module, and its memory freed after every call.
+    if (contains(name, "_static")) {
+      throw directive.error("cannot link the static library \"{}\"", name)
+          .hint("Name the shared one, without \"_static\".");
+    }
+    std::vector<std::string>& libraries = body_.libraries;
+    if (std::find(libraries.begin(), libraries.end(), name) == libraries.end()) {
+      libraries.emplace_back(name);
+    }
+  }
+
+  void include(const HelperName& helper, const Line& line) {
+    if (!expand_) {
+      body_.unexpanded_includes.push_back(helper);
+      add_line(line);
+      return;
+    }
+    const Included included = expand_(helper);
+    if (std::find(including_.begin(), including_.end(), included.function) != including_.end()) {
+      throw helper.location.error(sqlstate::invalid_recursion,
+                                  "#plcuda_include of {} forms a cycle", included.name);
+    }
+    if (including_.size() == max_include_depth) {
+      throw helper.location.error(sqlstate::program_limit_exceeded,
+                                  "#plcuda_include is nested more than {} deep", max_include_depth);
+    }
+    including_.push_back(included.function);
+    read(included.text, origin_of_include(included.name));
+    including_.pop_back();
+  }
+
+  const IncludeExpander& expand_;
+  Body body_;
+  Block* open_ = nullptr;
+  Location here_;
+  std::vector<uint32_t> including_;
+  size_t bytes_read_ = 0;
+};
+
+}  // namespace
+
+bool Body::mentions(std::string_view part) const {
+  const auto has_it = [part](const CodeLine& code) { return contains(code.line.code, part); };
+  return std::any_of(declarations.lines.begin(), declarations.lines.end(), has_it) ||
+         std::any_of(entry.lines.begin(), entry.lines.end(), has_it);
+}
+
+Body parse_body(std::string_view text, const IncludeExpander& expand) {
+  return Parser(expand).parse(text);
+}
+
+}  // namespace plcuda::language

@@ -1,0 +1,68 @@
+#include "language/call_site.hpp"
+
+extern "C" {
+#include <executor/executor.h>
+#include <optimizer/optimizer.h>
+#include <parser/parse_coerce.h>
+#include <parser/parse_collate.h>
+#include <utils/builtins.h>
+#include <utils/lsyscache.h>
+}
+
+namespace plcuda::language {
+namespace {
+
+// The assignment cast, which applies a domain's length limit as well as its constraints.
+ExprState* prepare_coercion(Oid from, Oid to) {
+  CaseTestExpr* const input = makeNode(CaseTestExpr);
+  input->typeId = from;
+  input->typeMod = -1;
+  input->collation = get_typcollation(from);
+  Node* const cast = coerce_to_target_type(nullptr, reinterpret_cast<Node*>(input), from, to, -1,
+                                           COERCION_ASSIGNMENT, COERCE_IMPLICIT_CAST, -1);
+  if (cast == nullptr) {
+    elog(ERROR, "could not cast %s to %s", format_type_be(from), format_type_be(to));
+  }
+  assign_expr_collations(nullptr, cast);
+  return ExecInitExpr(expression_planner(reinterpret_cast<Expr*>(cast)), nullptr);
+}
+
+}  // namespace
+
+CallSite& CallSite::of(FunctionCallInfo fcinfo) {
+  FmgrInfo& info = *fcinfo->flinfo;
+  if (info.fn_extra == nullptr) {
+    info.fn_extra = MemoryContextAllocZero(info.fn_mcxt, sizeof(CallSite));
+    static_cast<CallSite*>(info.fn_extra)->memory = info.fn_mcxt;
+  }
+  return *static_cast<CallSite*>(info.fn_extra);
+}
+
+FmgrInfo* CallSite::helper(Oid function) {
+  for (int i = 0; i < list_length(helpers); ++i) {
+    auto* const known = static_cast<FmgrInfo*>(list_nth(helpers, i));
+    if (known->fn_oid == function) {
+      return known;
+    }
+  }
+  MemoryContext caller = MemoryContextSwitchTo(memory);
+  auto* const info = static_cast<FmgrInfo*>(palloc(sizeof(FmgrInfo)));
+  fmgr_info(function, info);
+  helpers = lappend(helpers, info);
+  MemoryContextSwitchTo(caller);
+  return info;
+}
+
+Datum CallSite::coerce(Datum value, bool* is_null, Oid from, Oid to) {
+  if (coercion == nullptr) {
+    MemoryContext caller = MemoryContextSwitchTo(memory);
+    coercion_context = CreateStandaloneExprContext();
+    coercion = prepare_coercion(from, to);
+    MemoryContextSwitchTo(caller);
+  }
+  coercion_context->caseValue_datum = value;
+  coercion_context->caseValue_isNull = *is_null;
+  return ExecEvalExpr(coercion, coercion_context, is_null);
+}
+
+}  // namespace plcuda::language

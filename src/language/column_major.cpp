@@ -1,0 +1,62 @@
+#include "language/column_major.hpp"
+
+#include <cstring>
+
+#include "matrix/transpose.hpp"
+#include "pg/guard.hpp"
+
+extern "C" {
+#include <catalog/pg_type.h>
+#include <utils/lsyscache.h>
+}
+
+namespace plcuda::language {
+namespace {
+
+// 0 for other types.
+size_t matrix_element_size(const ArrayType* array) {
+  switch (pg::call([array] { return getBaseType(ARR_ELEMTYPE(array)); })) {
+    case BOOLOID:
+      return 1;
+    case INT2OID:
+      return 2;
+    case INT4OID:
+    case FLOAT4OID:
+      return 4;
+    case INT8OID:
+    case FLOAT8OID:
+      return 8;
+    default:
+      return 0;
+  }
+}
+
+void copy_transposed(const ArrayType* array, std::byte* target, size_t height, size_t width) {
+  const size_t header = ARR_DATA_OFFSET(array);
+  std::memcpy(target, array, header);
+  matrix::transpose(reinterpret_cast<const std::byte*>(array) + header, target + header, height,
+                    width, matrix_element_size(array), pg::check_for_interrupts);
+}
+
+}  // namespace
+
+bool is_reorderable(const ArrayType* array) {
+  if (ARR_NDIM(array) != 2 || matrix_element_size(array) == 0) {
+    return false;
+  }
+  if (array_contains_nulls(const_cast<ArrayType*>(array))) {
+    throw Error(sqlstate::null_value_not_allowed, "a column-major matrix cannot contain NULLs")
+        .hint("Replace them, or remove \"#plcuda_matrix_order column\".");
+  }
+  return true;
+}
+
+void copy_to_column_major(const ArrayType* array, std::byte* target) {
+  copy_transposed(array, target, ARR_DIMS(array)[0], ARR_DIMS(array)[1]);
+}
+
+void copy_to_row_major(const ArrayType* array, std::byte* target) {
+  copy_transposed(array, target, ARR_DIMS(array)[1], ARR_DIMS(array)[0]);
+}
+
+}  // namespace plcuda::language

@@ -1,0 +1,93 @@
+#include "language/result.hpp"
+
+#include "language/array_check.hpp"
+#include "language/call_site.hpp"
+#include "language/column_major.hpp"
+
+namespace plcuda::language {
+namespace {
+
+std::byte* allocate(size_t size) {
+  return static_cast<std::byte*>(
+      pg::call([size] { return MemoryContextAllocHuge(CurrentMemoryContext, size); }));
+}
+
+Datum accept_array(ArrayType* array, const ResultType& type, MatrixOrder order) {
+  check_array(array, type);
+  if (order == MatrixOrder::row || !is_reorderable(array)) {
+    return PointerGetDatum(array);
+  }
+  std::byte* const reordered = allocate(VARSIZE(array));
+  copy_to_row_major(array, reordered);
+  pfree(array);
+  return PointerGetDatum(reordered);
+}
+
+std::span<char> contents(Datum& value, const ValueType& type) {
+  if (type.passing == Passing::varlena) {
+    return {VARDATA(DatumGetPointer(value)), VARSIZE(DatumGetPointer(value)) - VARHDRSZ};
+  }
+  return {type.by_value() ? reinterpret_cast<char*>(&value) : DatumGetPointer(value),
+          static_cast<size_t>(type.length)};
+}
+
+}  // namespace
+
+channel::ResultLayout layout_of(const ValueType& type) {
+  using Kind = channel::ResultLayout::Kind;
+  if (type.passing == Passing::fixed_length) {
+    return {.kind = Kind::fixed_length, .length = static_cast<uint32_t>(type.length)};
+  }
+  return {.kind = type.by_value() ? Kind::by_value : Kind::variable_length, .length = 0};
+}
+
+Datum copy_result(uint64_t word, const ValueType& type) {
+  switch (type.length) {
+    case 1:
+      return CharGetDatum(static_cast<char>(word));
+    case 2:
+      return Int16GetDatum(static_cast<int16>(word));
+    case 4:
+      return Int32GetDatum(static_cast<int32>(word));
+    default:
+      return word;
+  }
+}
+
+Datum copy_result(std::span<const std::byte> bytes, const ValueType& type) {
+  constexpr size_t step = size_t{128} << 20;
+  const size_t size = bytes.size();
+  const bool is_varlena = type.passing == Passing::varlena;
+  if (is_varlena ? size < VARHDRSZ : size != static_cast<size_t>(type.length)) {
+    throw invalid_result(fmt::format("a value of {} bytes, which its type cannot have", size));
+  }
+  std::byte* const copy = allocate(MAXALIGN(size));
+  for (size_t done = 0; done < size; done += step) {
+    pg::check_for_interrupts();
+    std::memcpy(copy + done, &bytes[done], std::min(step, size - done));
+  }
+  std::memset(copy + size, 0, MAXALIGN(size) - size);
+  if (is_varlena) {
+    SET_VARSIZE(copy, size);
+  }
+  return PointerGetDatum(copy);
+}
+
+NullableDatum accept_result(NullableDatum copy, const ResultType& type, MatrixOrder order,
+                            FunctionCallInfo fcinfo) {
+  if (!copy.isnull && type.element) {
+    copy.value =
+        accept_array(reinterpret_cast<ArrayType*>(DatumGetPointer(copy.value)), type, order);
+  } else if (!copy.isnull && type.check != nullptr) {
+    type.check(contents(copy.value, type.value), type.value.base);
+  }
+  if (type.plain_type != type.value.declared) {
+    copy.value = pg::call([&] {
+      return CallSite::of(fcinfo).coerce(copy.value, &copy.isnull, type.plain_type,
+                                         type.value.declared);
+    });
+  }
+  return copy;
+}
+
+}  // namespace plcuda::language

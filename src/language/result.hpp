@@ -1,0 +1,19 @@
+// From what the worker returned to a value that the server can trust.
+#pragma once
+
+#include "channel/protocol.hpp"
+#include "language/signature.hpp"
+
+namespace plcuda::language {
+
+channel::ResultLayout layout_of(const ValueType& type);
+
+// These two take the value out of the worker's reach, before anything looks at it.
+Datum copy_result(uint64_t word, const ValueType& type);
+Datum copy_result(std::span<const std::byte> bytes, const ValueType& type);
+
+// Checks a copied result, and applies any domain. That can run SQL, and so other PL/CUDA functions.
+NullableDatum accept_result(NullableDatum copy, const ResultType& type, MatrixOrder order,
+                            FunctionCallInfo fcinfo);
+
+}  // namespace plcuda::language

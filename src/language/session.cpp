@@ -1,0 +1,88 @@
+#include "language/session.hpp"
+
+#include "channel/worker_command.hpp"
+#include "compiler/builder.hpp"
+#include "language/settings.hpp"
+#include "pg/descriptor_quota.hpp"
+#include "pg/latch_waiter.hpp"
+#include "pg/messages.hpp"
+
+extern "C" {
+#include <storage/ipc.h>
+}
+
+namespace plcuda::language::session {
+namespace {
+
+// The most that a worker or a build has open at once, which is while it starts a child.
+constexpr int descriptors_for_a_child = 8;
+
+compiler::SupportFiles support_files() { return {Path(pkglib_path) / "plcuda"}; }
+
+// Base backups skip whatever starts with "pgsql_tmp", and a restart clears only that exact name.
+Path cache_directory() { return Path(DataDir) / "pgsql_tmp_plcuda"; }
+
+class Worker {
+ public:
+  Worker() : client_(command(), pg::latch_waiter(), pg::notice) {}
+
+  bool fits_settings() const {
+    return cuda_home_ == settings::cuda_home() && device_id_ == settings::device_id() &&
+           memory_limit_ == settings::host_memory_bytes();
+  }
+
+  channel::WorkerClient& client() { return client_; }
+
+ private:
+  Command command() const {
+    Command command = channel::worker_command(
+        support_files().worker(), channel::WorkerMode::serve,
+        {.cuda_runtime = compiler::Toolkit::locate(cuda_home_).runtime(), .device_id = device_id_});
+    command.memory_limit = memory_limit_;
+    return command;
+  }
+
+  std::string cuda_home_{settings::cuda_home()};
+  int device_id_ = settings::device_id();
+  uint64_t memory_limit_ = settings::host_memory_bytes();
+  pg::DescriptorQuota descriptors_{descriptors_for_a_child};
+  channel::WorkerClient client_;
+};
+
+std::unique_ptr<Worker> current_worker;
+
+// Not before_shmem_exit, whose stack others expect to find as they left it.
+void stop_worker_at_exit() {
+  static bool registered = false;
+  if (!registered) {
+    pg::call(
+        [] { on_shmem_exit([](int /*code*/, Datum /*unused*/) { current_worker.reset(); }, 0); });
+    registered = true;
+  }
+}
+
+}  // namespace
+
+channel::ModuleImage build(const compiler::Program& program) {
+  const pg::DescriptorQuota descriptors(descriptors_for_a_child);
+  const compiler::Builder builder({.toolkit = compiler::Toolkit::locate(settings::cuda_home()),
+                                   .support = support_files(),
+                                   .device_id = settings::device_id(),
+                                   .debug = settings::debug()},
+                                  {cache_directory(), settings::cache_bytes()}, pg::latch_waiter());
+  if (settings::debug()) {
+    pg::notice(fmt::format("PL/CUDA source kept in \"{}\"", builder.keep_source(program).native()));
+  }
+  return builder.build(program);
+}
+
+channel::WorkerClient& worker() {
+  if (!current_worker || !current_worker->fits_settings()) {
+    stop_worker_at_exit();
+    current_worker.reset();
+    current_worker = std::make_unique<Worker>();
+  }
+  return current_worker->client();
+}
+
+}  // namespace plcuda::language::session

@@ -1,0 +1,14 @@
+// This backend's compiler and worker, as the present settings describe them.
+#pragma once
+
+#include "channel/worker_client.hpp"
+#include "compiler/program.hpp"
+
+namespace plcuda::language::session {
+
+channel::ModuleImage build(const compiler::Program& program);
+
+// A change of settings that a running worker cannot follow gives a new one.
+channel::WorkerClient& worker();
+
+}  // namespace plcuda::language::session

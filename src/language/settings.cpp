@@ -1,0 +1,87 @@
+#include "language/settings.hpp"
+
+#include <climits>
+
+#include "base/machine.hpp"
+#include "pg/postgres.hpp"
+
+extern "C" {
+#include <utils/guc.h>
+}
+
+namespace plcuda::language::settings {
+namespace {
+
+using channel::ManagedMemory;
+
+constexpr int half_of_memory = -1;
+
+char* cuda_home_value = nullptr;
+int device_id_value = 0;
+bool debug_value = false;
+int managed_memory_value = static_cast<int>(ManagedMemory::requested);
+int idle_timeout_value = 60'000;
+int cache_size_value = 256 * 1024;
+int host_memory_limit_value = half_of_memory;
+
+const config_enum_entry managed_memory_names[] = {
+    {"never", static_cast<int>(ManagedMemory::never), false},
+    {"requested", static_cast<int>(ManagedMemory::requested), false},
+    {"always", static_cast<int>(ManagedMemory::always), false},
+    {nullptr, 0, false},
+};
+
+bool check_cuda_home(char** value, void** /*extra*/, GucSource /*source*/) {
+  if (**value == '\0' || is_absolute_path(*value)) {
+    return true;
+  }
+  GUC_check_errdetail("It must be an absolute path, or empty.");
+  return false;
+}
+
+void define_integer(const char* name, const char* description, const char* more, int& value,
+                    int least, int unit) {
+  DefineCustomIntVariable(name, description, more, &value, value, least, INT_MAX, PGC_SUSET, unit,
+                          nullptr, nullptr, nullptr);
+}
+
+}  // namespace
+
+// Each one chooses what runs, where, or within which limits, so all are for superusers.
+void define() {
+  DefineCustomStringVariable("plcuda.cuda_home", "Directory of the CUDA toolkit.",
+                             "If empty, the usual places are searched.", &cuda_home_value, "",
+                             PGC_SUSET, 0, check_cuda_home, nullptr, nullptr);
+  define_integer("plcuda.device_id", "Number of the GPU that functions run on.", nullptr,
+                 device_id_value, 0, 0);
+  DefineCustomBoolVariable("plcuda.debug",
+                           "Builds functions for debugging, and keeps their source.", nullptr,
+                           &debug_value, debug_value, PGC_SUSET, 0, nullptr, nullptr, nullptr);
+  DefineCustomEnumVariable("plcuda.managed_memory", "When CUDA managed memory is used.", nullptr,
+                           &managed_memory_value, managed_memory_value, managed_memory_names,
+                           PGC_SUSET, 0, nullptr, nullptr, nullptr);
+  define_integer("plcuda.idle_timeout", "Time after its last call at which a worker exits.",
+                 "0 keeps it for the life of the connection.", idle_timeout_value, 0, GUC_UNIT_MS);
+  define_integer("plcuda.cache_size", "Disk space for compiled functions.", nullptr,
+                 cache_size_value, 0, GUC_UNIT_KB);
+  define_integer("plcuda.host_memory_limit", "Host memory that a worker can allocate.",
+                 "-1 means half of the machine's memory, and 0 no limit.", host_memory_limit_value,
+                 half_of_memory, GUC_UNIT_KB);
+  MarkGUCPrefixReserved("plcuda");
+}
+
+std::string_view cuda_home() { return cuda_home_value; }
+int device_id() { return device_id_value; }
+bool debug() { return debug_value; }
+ManagedMemory managed_memory() { return static_cast<ManagedMemory>(managed_memory_value); }
+uint32_t idle_timeout_ms() { return idle_timeout_value; }
+uint64_t cache_bytes() { return static_cast<uint64_t>(cache_size_value) << 10; }
+
+uint64_t host_memory_bytes() {
+  static const uint64_t automatic = usable_memory() / 2;
+  return host_memory_limit_value == half_of_memory
+             ? automatic
+             : static_cast<uint64_t>(host_memory_limit_value) << 10;
+}
+
+}  // namespace plcuda::language::settings

@@ -1,0 +1,45 @@
+// What CREATE FUNCTION checks.
+#include "language/helpers.hpp"
+#include "language/session.hpp"
+#include "pg/messages.hpp"
+
+extern "C" {
+#include <utils/guc.h>
+}
+
+namespace plcuda::language {
+namespace {
+
+void warn_of_unstated_order(const Body& body) {
+  if (!body.matrix_order && (body.mentions("MatrixType") || body.mentions("ARRAY_MATRIX"))) {
+    pg::report(WARNING,
+               Error(sqlstate::warning, "function uses matrices and does not state their order")
+                   .detail("It gets values row by row, as SQL has them: values[row * width + "
+                           "column]. PG-Strom 2.x gave them column by column.")
+                   .hint("Add \"#plcuda_matrix_order column\" to a program written for PG-Strom, "
+                         "or \"#plcuda_matrix_order row\" to silence this."));
+  }
+}
+
+Datum validate(FunctionCallInfo fcinfo) {
+  const Oid function = PG_GETARG_OID(0);
+  if (!pg::call([&] { return CheckFunctionValidatorAccess(fcinfo->flinfo->fn_oid, function); })) {
+    PG_RETURN_VOID();
+  }
+  if (!check_function_bodies) {
+    [[maybe_unused]] const Signature supported{pg::FunctionTuple(function)};
+    PG_RETURN_VOID();
+  }
+  const std::shared_ptr<const Procedure> procedure = Procedure::find(function);
+  helpers::validate(*procedure);
+  warn_of_unstated_order(procedure->body);
+  if (!procedure->has_includes()) {
+    session::build(procedure->as_is.program());
+  }
+  PG_RETURN_VOID();
+}
+
+}  // namespace
+}  // namespace plcuda::language
+
+PLCUDA_EXPORT_FUNCTION(plcuda_validator, plcuda::language::validate)

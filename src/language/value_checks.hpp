@@ -1,0 +1,33 @@
+// PostgreSQL trusts every value that it holds. These checks earn that trust for a function's
+// result.
+#pragma once
+
+#include <cstring>
+#include <span>
+
+#include "pg/postgres.hpp"
+
+namespace plcuda::language {
+
+// Gets a value's bytes, without any length header, and throws if they are not one of that type.
+// It may put the value into its canonical form.
+using ValueCheck = void (*)(std::span<char> bytes, Oid type);
+
+// Null if the type has none.
+ValueCheck find_value_check(Oid type);
+
+Error invalid_result(std::string_view what);
+
+void check_text(std::span<char> bytes, Oid type);
+void check_numeric(std::span<char> bytes, Oid type);
+void check_jsonb(std::span<char> bytes, Oid type);
+
+// The caller has made sure that it is there.
+template <class T>
+T read_at(std::span<const char> bytes, size_t offset = 0) {
+  T value;
+  std::memcpy(&value, bytes.data() + offset, sizeof value);
+  return value;
+}
+
+}  // namespace plcuda::language
