@@ -1,7 +1,36 @@
 """What the system tests share."""
 
+import threading
+from concurrent.futures import Future
+
 import psycopg
 import pytest
+
+from tools import processes
+
+
+def program(code, decl="", directives=""):
+    return f"{directives}\n#plcuda_decl\n{decl}\n#plcuda_begin\n{code}\n#plcuda_end\n"
+
+
+def cases(**bodies):
+    """Code that runs the case that arg1 names. A compile takes seconds, so tests share one."""
+    branches = [f'if (chosen == "{name}") {{\n{body}\n}}' for name, body in bodies.items()]
+    chosen = "const std::string_view chosen(VARDATA(arg1), VARSIZE(arg1) - VARHDRSZ);"
+    return "\n".join([chosen, *branches, 'EEXIT("no such case");'])
+
+
+def in_background(action):
+    future = Future()
+
+    def run():
+        try:
+            future.set_result(action())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future
 
 
 class Session:
@@ -29,6 +58,22 @@ class Session:
             self.run(query, *parameters)
         assert not self.connection.closed
         return raised.value
+
+    def define_body(self, signature, body):
+        self.run(f"CREATE OR REPLACE FUNCTION {signature} LANGUAGE plcuda AS $body${body}$body$")
+
+    def define(self, signature, code, decl="", directives=""):
+        """`signature` is like "f(int) RETURNS int"."""
+        self.define_body(signature, program(code, decl, directives))
+
+    def define_cases(self, signature, bodies, decl="", directives=""):
+        self.define(signature, cases(**bodies), f"#include <string_view>\n{decl}", directives)
+
+    @property
+    def worker(self):
+        """The worker's process ID, or None."""
+        (pid,) = processes.children(self.pid) or [None]
+        return pid
 
     def close(self):
         self.connection.close()

@@ -44,4 +44,7 @@ inline constexpr unsigned warp_size = 32;
 #define get_global_base() (blockIdx.x * blockDim.x)
 #define get_global_id() (get_global_base() + threadIdx.x)
 #define get_global_size() (gridDim.x * blockDim.x)
-#define LaneId() (plcuda::classic::thread_in_block() % plcuda::classic::warp_size)
+
+__device__ __forceinline__ unsigned LaneId() {
+  return plcuda::classic::thread_in_block() % plcuda::classic::warp_size;
+}

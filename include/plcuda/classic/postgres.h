@@ -22,8 +22,17 @@ struct NameData {
   char data[64];
 };
 
-#define Min(a, b) ((a) < (b) ? (a) : (b))
-#define Max(a, b) ((a) > (b) ? (a) : (b))
+// Not macros: CUB has names like these of its own.
+template <class A, class B>
+__host__ __device__ constexpr auto Min(A a, B b) {
+  return a < b ? a : b;
+}
+
+template <class A, class B>
+__host__ __device__ constexpr auto Max(A a, B b) {
+  return a > b ? a : b;
+}
+
 #define lengthof(array) (sizeof(array) / sizeof((array)[0]))
 
 #define TYPEALIGN(alignment, size) \

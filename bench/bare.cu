@@ -1,0 +1,94 @@
+// What the same work costs with no database: the floors, and a process per call.
+//
+//   bare launch COUNT     seconds for one launch and synchronise
+//   bare transfer BYTES   seconds to copy them into pinned memory and on to the GPU
+//   bare start            opens CUDA, runs one kernel, and prints a line
+//   bare dot COUNT        reads two vectors of floats, and prints their dot product
+#include <cuda_runtime.h>
+
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <string_view>
+#include <vector>
+
+namespace {
+
+__global__ void do_nothing() {}
+
+__global__ void add_products(const float* a, const float* b, size_t count, double* total) {
+  const size_t i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < count) {
+    atomicAdd(total, static_cast<double>(a[i] * b[i]));
+  }
+}
+
+void check(cudaError_t status) {
+  if (status != cudaSuccess) {
+    std::fprintf(stderr, "%s\n", cudaGetErrorString(status));
+    std::exit(1);
+  }
+}
+
+void launch_and_wait() {
+  do_nothing<<<1, 1>>>();
+  check(cudaStreamSynchronize(nullptr));
+}
+
+template <class Work>
+double mean_seconds(size_t repeats, Work work) {
+  work();
+  const auto start = std::chrono::steady_clock::now();
+  for (size_t i = 0; i < repeats; ++i) {
+    work();
+  }
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+  return elapsed.count() / static_cast<double>(repeats);
+}
+
+double transfer_seconds(size_t bytes) {
+  const std::vector<char> source(bytes, 1);
+  void* pinned = nullptr;
+  void* device = nullptr;
+  check(cudaMallocHost(&pinned, bytes));
+  check(cudaMalloc(&device, bytes));
+  return mean_seconds(20, [&] {
+    std::memcpy(pinned, source.data(), bytes);
+    check(cudaMemcpy(device, pinned, bytes, cudaMemcpyHostToDevice));
+  });
+}
+
+double dot_product_of_input(size_t count) {
+  double* total = nullptr;
+  check(cudaMallocHost(&total, sizeof(double) + 2 * count * sizeof(float)));
+  auto* const values = reinterpret_cast<float*>(total + 1);
+  if (std::fread(values, sizeof(float), 2 * count, stdin) != 2 * count) {
+    std::exit(1);
+  }
+  double* device_total = nullptr;
+  check(cudaMalloc(&device_total, sizeof(double)));
+  check(cudaMemset(device_total, 0, sizeof(double)));
+  add_products<<<(count + 1023) / 1024, 1024>>>(values, values + count, count, device_total);
+  check(cudaMemcpy(total, device_total, sizeof(double), cudaMemcpyDeviceToHost));
+  return *total;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::string_view mode = argc > 1 ? argv[1] : "start";
+  const size_t size = argc > 2 ? std::strtoull(argv[2], nullptr, 10) : 0;
+  double answer = 0;
+  if (mode == "launch") {
+    answer = mean_seconds(size, launch_and_wait);
+  } else if (mode == "transfer") {
+    answer = transfer_seconds(size);
+  } else if (mode == "dot") {
+    answer = dot_product_of_input(size);
+  } else {
+    launch_and_wait();
+  }
+  std::printf("%.12g\n", answer);
+  std::fflush(stdout);
+}
