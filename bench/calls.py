@@ -55,15 +55,18 @@ def warm_call(connection: Connection, bare: Bare, report: Report) -> None:
     measurements = {
         "plcuda": per_row("one_kernel"),
         "a bare launch and synchronise": lambda: bare.run("launch", 20_000),
-        "PL/Python + CuPy": per_row("cupy_one_kernel"),
+        "PL/Python + CuPy, a cached RawKernel": per_row("cupy_one_kernel"),
+        "PL/Python + CuPy, an array expression": per_row("cupy_array_kernel", 5_000),
         "plcuda, host code only": per_row("host_only", 200_000),
         "plcuda, with cudaMalloc and cudaMemcpy": per_row("allocate_and_fetch", 5_000),
         "plcuda, with a __device__ variable (reloaded)": per_row("device_static", 300),
     }
-    ours, floor, peer, *others = map(Figure, measurements, medians(*measurements.values()))
-    report.section("A warm call that launches one kernel and waits", ours, floor, peer, *others)
+    figures = list(map(Figure, measurements, medians(*measurements.values())))
+    ours, floor, raw_kernel, expression, *_ = figures
+    report.section("A warm call that launches one kernel and waits", *figures)
     report.at_most(ours, floor, 1.5)
-    report.faster(ours, peer, 3)
+    report.faster(ours, raw_kernel, 3)
+    report.faster(ours, expression)
 
 
 def dot_product(connection: Connection, route: str, length: int, repeats: int) -> float:

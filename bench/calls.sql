@@ -61,6 +61,13 @@ SD["wait"]()
 return i
 $$;
 
+CREATE FUNCTION cupy_array_kernel(i int) RETURNS int LANGUAGE plpython3u AS $$
+import cupy
+if not SD:
+    SD["cell"] = cupy.zeros(1, "i4")
+return int((SD["cell"] + i)[0])
+$$;
+
 CREATE FUNCTION cupy_dot_lists(x real[], y real[]) RETURNS float8 LANGUAGE plpython3u AS $$
 import cupy
 return float(cupy.dot(cupy.asarray(x, "f4"), cupy.asarray(y, "f4")))
@@ -104,8 +111,8 @@ DECLARE
   started timestamptz;
 BEGIN
   SELECT x, y, dot INTO a, b, expected FROM vectors WHERE length = elements;
-  started := clock_timestamp();
-  FOR i IN 1..repeats LOOP
+  FOR i IN 0..repeats LOOP
+    IF i = 1 THEN started := clock_timestamp(); END IF;  -- The first call warms the buffers.
     answer := CASE route
       WHEN 'plcuda' THEN gpu_dot_product(a, b)
       WHEN 'lists' THEN cupy_dot_lists(a, b)

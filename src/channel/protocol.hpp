@@ -34,8 +34,9 @@ inline constexpr size_t module_slots = 64;
 // What the worker has to do to make each call of a module look like its first.
 struct ModuleTraits {
   bool uses_gpu = false;
-  bool has_statics = false;            // Load it afresh for every call.
-  bool uses_library_state = false;     // Reset random seeds and the standard streams.
+  bool needs_full_waits = false;    // It has device output, or work that one stream does not show.
+  bool has_statics = false;         // Load it afresh for every call.
+  bool uses_library_state = false;  // Reset random seeds and the standard streams.
   bool has_managed_variables = false;  // These cannot be served from pinned memory.
   bool needs_own_process = false;      // It changes something that cannot be undone.
 

@@ -44,6 +44,21 @@ bool needs_gpu(std::string_view name) {
                     "cudnn", "cufft", "curand", "cusolver", "cusparse", "nccl", "npp", "nvjpeg"});
 }
 
+// These queue work on the calling thread's own stream, or none. The worker sees where launches go.
+bool stays_on_own_stream(std::string_view name) {
+  return name.ends_with("_ptds") ||
+         starts_with_any(name, {"__cuda", "cudaDeviceGet", "cudaFuncGet", "cudaFuncSet", "cudaGet",
+                                "cudaOccupancy"}) ||
+         is_one_of(name, {"cudaDeviceReset", "cudaDeviceSynchronize", "cudaFree", "cudaFreeHost",
+                          "cudaHostAlloc", "cudaLaunchKernel_ptsz", "cudaMalloc", "cudaMallocHost",
+                          "cudaMallocManaged", "cudaMemGetInfo", "cudaPeekAtLastError",
+                          "cudaSetDevice", "cudaStreamSynchronize_ptsz"});
+}
+
+bool starts_threads(std::string_view name) {
+  return starts_with_any(name, {"pthread_create", "thrd_create", "_ZNSt6thread15_M_start_thread"});
+}
+
 bool touches_library_state(std::string_view name) {
   return is_one_of(name, {"rand", "srand", "random", "srandom", "drand48", "lrand48", "mrand48",
                           "srand48", "seed48", "lcong48", "_ZSt4cout", "_ZSt4cerr", "_ZSt4clog"});
@@ -87,6 +102,8 @@ channel::ModuleTraits deduce_traits(const std::vector<ElfSymbol>& host,
       const std::string_view name =
           symbol.name.substr(symbol.name.starts_with(wrapped) ? wrapped.size() : 0);
       traits.uses_gpu |= needs_gpu(name);
+      traits.needs_full_waits |=
+          (needs_gpu(name) && !stays_on_own_stream(name)) || starts_threads(name);
       traits.uses_library_state |= touches_library_state(name);
       traits.has_managed_variables |= name == "__cudaRegisterManagedVar";
       traits.needs_own_process |= changes_the_process(name);
@@ -94,6 +111,7 @@ channel::ModuleTraits deduce_traits(const std::vector<ElfSymbol>& host,
   }
   for (const ElfSymbol& symbol : device) {
     traits.has_statics |= is_device_static(symbol);
+    traits.needs_full_waits |= is_one_of(symbol.name, {"vprintf", "__assertfail"});
     // Nothing outside a kernel can free what a kernel took from the device's heap.
     traits.needs_own_process |= symbol.section.empty() && symbol.name == "malloc";
   }

@@ -117,9 +117,9 @@ std::vector<std::string> Nvcc::link_arguments(const Program& program) const {
       object_file,
       "@" + support_.link_options().native(),
       fmt::format("-Wl,--version-script={}", exports_file),
-      "-Wl,--gc-sections,--no-undefined,--no-as-needed",
+      "-Wl,--gc-sections,--no-undefined",
+      "-Wl,--no-as-needed",  // The linker cannot see a use that the worker intercepts.
       support_.worker_library(),
-      "-Wl,--as-needed",
       "-L" + toolkit_.libraries.native(),
       "-L" + (toolkit_.libraries / "stubs").native(),
       // The old kind of search path, which LD_LIBRARY_PATH cannot override with another toolkit's.

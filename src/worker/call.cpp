@@ -30,6 +30,7 @@ void prepare_gpu(const channel::Request& request, const channel::ModuleTraits& t
       throw;
     }
   }
+  gpu::require_full_waits(traits.needs_full_waits);
   gpu_memory::begin_call(request.managed_memory);
 }
 

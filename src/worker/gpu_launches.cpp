@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "worker/gpu.hpp"
+#include "worker/gpu_waits.hpp"
 
 namespace plcuda::worker::gpu {
 namespace {
@@ -13,17 +14,21 @@ std::mutex mutex;
 std::optional<Error> unchecked;
 std::atomic<bool> any_unchecked = false;
 
-struct Shape {
+struct Launch {
   cuda::Dim3 grid;
   cuda::Dim3 block;
   size_t shared_bytes;
+  cuda::Handle stream;
 };
 
-cuda::Status note_launch(cuda::Status status, const Shape& shape) {
+cuda::Status note_launch(cuda::Status status, const Launch& launch) {
+  if (launch.stream != nullptr) {
+    require_full_waits(true);
+  }
   if (status != cuda::success) {
     const std::lock_guard lock(mutex);
     if (!any_unchecked.exchange(true)) {
-      const auto& [grid, block, shared_bytes] = shape;
+      const auto& [grid, block, shared_bytes, stream] = launch;
       unchecked =
           error("kernel launch failed", status)
               .detail(
@@ -52,18 +57,18 @@ std::optional<Error> take_unchecked_launch() {
                    void** arguments, size_t shared_bytes, cuda::Handle stream) {                \
     return note_launch(                                                                         \
         PLCUDA_ORIGINAL(symbol)(kernel, grid, block, arguments, shared_bytes, stream),          \
-        {grid, block, shared_bytes});                                                           \
+        {grid, block, shared_bytes, stream});                                                   \
   }
 
 PLCUDA_INTERCEPT_LAUNCH(__cudaLaunchKernel_ptsz)  // What <<<...>>> calls since CUDA 13.
 PLCUDA_INTERCEPT_LAUNCH(cudaLaunchKernel_ptsz)
 PLCUDA_INTERCEPT_LAUNCH(cudaLaunchCooperativeKernel_ptsz)
 
-// A cudaLaunchConfig_t starts with the three members of a Shape.
-PLCUDA_INTERCEPT(cuda::Status, cudaLaunchKernelExC_ptsz, const Shape* config, const void* kernel,
+// A cudaLaunchConfig_t starts with the members of a Launch.
+PLCUDA_INTERCEPT(cuda::Status, cudaLaunchKernelExC_ptsz, const Launch* config, const void* kernel,
                  void** arguments) {
   return note_launch(PLCUDA_ORIGINAL(cudaLaunchKernelExC_ptsz)(config, kernel, arguments),
-                     config != nullptr ? *config : Shape{});
+                     config != nullptr ? *config : Launch{});
 }
 
 PLCUDA_INTERCEPT(cuda::Status, cudaGetLastError) {

@@ -12,18 +12,26 @@ namespace {
 // Past this, the tens of microseconds that waking takes no longer matter.
 constexpr std::chrono::milliseconds polling_time{2};
 
-void poll(const cuda::Function<cuda::Handle>& query, cuda::Handle handle) {
-  if (query(handle) != cuda::not_ready) {
-    return;
+std::atomic<bool> full_waits = true;
+
+// True if the work has finished without error.
+bool poll(const cuda::Function<cuda::Handle>& query, cuda::Handle handle) {
+  cuda::Status status = query(handle);
+  if (status == cuda::not_ready) {
+    const auto deadline = std::chrono::steady_clock::now() + polling_time;
+    do {
+      status = query(handle);
+    } while (status == cuda::not_ready && std::chrono::steady_clock::now() < deadline);
   }
-  const auto deadline = std::chrono::steady_clock::now() + polling_time;
-  while (query(handle) == cuda::not_ready && std::chrono::steady_clock::now() < deadline) {
-  }
+  return status == cuda::success;
+}
+
+bool polling_suffices(cuda::Handle stream) {
+  return poll(cuda::stream_query, stream) && !full_waits.load(std::memory_order_relaxed);
 }
 
 cuda::Status synchronize_stream(cuda::Handle stream) {
-  poll(cuda::stream_query, stream);
-  return cuda::stream_synchronize(stream);
+  return polling_suffices(stream) ? cuda::success : cuda::stream_synchronize(stream);
 }
 
 constexpr size_t staging_size = size_t{64} << 10;
@@ -41,9 +49,10 @@ void* staging_buffer() {
 
 }  // namespace
 
+void require_full_waits(bool required) { full_waits.store(required, std::memory_order_relaxed); }
+
 cuda::Status synchronize() {
-  poll(cuda::stream_query, nullptr);
-  return cuda::device_synchronize();
+  return polling_suffices(nullptr) ? cuda::success : cuda::device_synchronize();
 }
 
 PLCUDA_INTERCEPT(cuda::Status, cudaDeviceSynchronize) { return synchronize(); }

@@ -4,6 +4,10 @@
 
 namespace plcuda::worker::gpu {
 
+// Whether waits have to go through the driver even when the thread's own stream is seen to be idle.
+// That is what flushes device output and covers other streams, and it costs 2 microseconds.
+void require_full_waits(bool required);
+
 // cudaDeviceSynchronize: as quick as spinning for short work, and asleep through long work.
 cuda::Status synchronize();
 

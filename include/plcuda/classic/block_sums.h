@@ -61,15 +61,15 @@ __device__ __forceinline__ BlockScan<T> block_scan(T value) {
 // contributes the element at its own index; once this is inlined, such an array takes no stack.
 template <class T>
 __device__ __forceinline__ auto pgstromTotalSum(const T* values, size_t count) {
-  const unsigned thread = plcuda::classic::thread_in_block();
   decltype(+T{}) sum{};
   if (__isLocal(values)) {
-    if (thread < count) {
-      sum = values[thread];
+    if (get_local_id() < count) {
+      sum = values[get_local_id()];
     }
   } else {
     __syncthreads();
-    for (size_t i = thread; i < count; i += plcuda::classic::block_size()) {
+    for (size_t i = plcuda::classic::thread_in_block(); i < count;
+         i += plcuda::classic::block_size()) {
       sum += values[i];
     }
   }
