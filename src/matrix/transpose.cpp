@@ -17,8 +17,15 @@ constexpr size_t vector_bytes = 16;
 // A tile is transposed into a buffer, which is then copied out. Both matrices are thus walked in
 // runs of whole cache lines, each line once, even where a power-of-two stride maps all the rows of
 // a tile to one cache set.
-constexpr size_t tile_bytes = size_t{32} << 10;
+constexpr size_t tile_bytes = size_t{64} << 10;
 constexpr size_t target_run_bytes = 512;
+
+// The buffer's rows are a line longer than the tile's, which spreads them over the cache sets.
+constexpr size_t line_bytes = 64;
+constexpr size_t buffer_bytes = tile_bytes + tile_bytes / target_run_bytes * line_bytes;
+
+// The processor does not foresee the step from one row to the next in a wide matrix.
+constexpr size_t prefetch_rows = 16;
 
 // A corner of a row-major matrix of T.
 template <class T, class Byte>
@@ -39,7 +46,7 @@ class Transposer {
 
   static void transpose(Source source, Target target, Shape shape, Pacer& pacer) {
     const Shape tile = tile_shape(shape);
-    alignas(64) std::array<std::byte, tile_bytes> buffer;
+    alignas(line_bytes) std::array<std::byte, buffer_bytes> buffer;
     for (size_t left = 0; left < shape.width; left += tile.width) {
       for (size_t top = 0; top < shape.height; top += tile.height) {
         const Shape part{std::min(tile.height, shape.height - top),
@@ -50,7 +57,7 @@ class Transposer {
           pacer.advance(part.elements() * sizeof(T));
           continue;
         }
-        const Target staged{buffer.data(), part.height};
+        const Target staged{buffer.data(), part.height + line};
         transpose_tile(source.at(top, left), staged, part);
         for (size_t row = 0; row < part.width; ++row) {
           pacer.copy(target.at(left + row, top).data, staged.at(row, 0).data,
@@ -64,6 +71,7 @@ class Transposer {
   // NOLINTNEXTLINE(modernize-use-using): GCC ignores the attribute in a dependent alias.
   typedef T Vector __attribute__((vector_size(vector_bytes)));
   static constexpr size_t lanes = vector_bytes / sizeof(T);
+  static constexpr size_t line = line_bytes / sizeof(T);
 
   // In a narrow or flat matrix a tile makes up its size in the other direction.
   static Shape tile_shape(Shape matrix) {
@@ -76,16 +84,25 @@ class Transposer {
   static void transpose_tile(Source source, Target target, Shape shape) {
     const Shape squares{shape.height / lanes * lanes, shape.width / lanes * lanes};
     for (size_t row = 0; row < squares.height; row += lanes) {
+      const bool rows_ahead = row + prefetch_rows < squares.height;
       for (size_t column = 0; column < squares.width; column += lanes) {
+        if (rows_ahead && column % line == 0) {
+          for (size_t i = 0; i < lanes; ++i) {
+            __builtin_prefetch(source.at(row + prefetch_rows + i, column).data);
+          }
+        }
         transpose_square(source.at(row, column), target.at(column, row));
       }
     }
+    // The edges, each with its long side in the inner loop.
     for (size_t column = squares.width; column < shape.width; ++column) {
+#pragma GCC unroll 4
       for (size_t row = 0; row < squares.height; ++row) {
         store(target.at(column, row).data, load<T>(source.at(row, column).data));
       }
     }
     for (size_t row = squares.height; row < shape.height; ++row) {
+#pragma GCC unroll 4
       for (size_t column = 0; column < shape.width; ++column) {
         store(target.at(column, row).data, load<T>(source.at(row, column).data));
       }
