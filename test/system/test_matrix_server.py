@@ -120,13 +120,11 @@ def test_cancel_stops_a_function_midway(db, call):
     assert db.value("SELECT is_called FROM reached") is False
 
 
-def test_cancel_stops_unnesting_midway(db):
-    # Storing all the rows before the request is noticed would end in another error.
-    db.run("SET work_mem = '64kB'; SET temp_file_limit = 0")
-    error = db.error("""
-        SELECT * FROM matrix_unnest(
-          CASE WHEN pg_cancel_backend(pg_backend_pid()) THEN array_fill(1, ARRAY[100000]) END
-        ) AS (x int)""")
+def test_timeout_stops_unnesting_midway(db):
+    db.run("CREATE TABLE tall AS SELECT array_fill(true, ARRAY[60000000]) AS m")
+    # Going on past the timeout would end in another error, seconds later.
+    db.run("SET temp_file_limit = '500MB'; SET statement_timeout = '300ms'")
+    error = db.error("SELECT count(*) FROM tall, matrix_unnest(m) AS (x boolean)")
     assert isinstance(error, errors.QueryCanceled)
 
 
