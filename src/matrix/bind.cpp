@@ -4,13 +4,15 @@
 #include <cstdint>
 #include <cstring>
 
+#include "matrix/transpose.hpp"
+
 namespace plcuda::matrix {
 namespace {
 
 // The target is written in bands of rows that stay in the cache while each block adds its part.
 constexpr size_t band_bytes = size_t{32} << 10;
-// Yet a narrow block should give a whole cache line to each band.
-constexpr size_t min_band_rows = 16;
+// Yet a narrow block should give at least a whole cache line to each band.
+constexpr size_t min_band_rows = 64;
 
 struct Rows {
   std::byte* target;
@@ -111,15 +113,23 @@ class Writer {
   // Copies `count` of the block's rows, starting with row `top`.
   void place(const Block& block, size_t top, size_t count, std::byte* corner) {
     const size_t bytes = block.shape.width * element_size_;
-    if (!block.uniform) {
-      copy_rows({corner, stride_, block.values + top * bytes, bytes, count}, bytes, pacer_);
-      return;
+    switch (block.layout) {
+      case Layout::row_major:
+        copy_rows({corner, stride_, block.values + top * bytes, bytes, count}, bytes, pacer_);
+        break;
+      case Layout::column_major:
+        transpose_part(block.values + top * element_size_, block.shape.height, corner,
+                       stride_ / element_size_, {block.shape.width, count}, element_size_, pacer_);
+        break;
+      case Layout::uniform:
+        // The first row from the element, then the others from the first.
+        pacer_.in_steps(bytes, [&](size_t at, size_t length) {
+          copy_rows({corner + at, element_size_, block.values, 0, length / element_size_},
+                    element_size_, pacer_);
+        });
+        copy_rows({corner + stride_, stride_, corner, 0, count - 1}, bytes, pacer_);
+        break;
     }
-    pacer_.in_steps(bytes, [&](size_t at, size_t length) {
-      copy_rows({corner + at, element_size_, block.values, 0, length / element_size_},
-                element_size_, pacer_);
-    });
-    copy_rows({corner + stride_, stride_, corner, 0, count - 1}, bytes, pacer_);
   }
 
   std::byte* next_row_;
@@ -146,7 +156,7 @@ Block scalar_block(Axis axis, const std::byte* value, Shape neighbour) {
   if (!neighbour.empty()) {
     shape = axis == Axis::rows ? Shape{1, neighbour.width} : Shape{neighbour.height, 1};
   }
-  return {.shape = shape, .values = value, .uniform = true};
+  return {.shape = shape, .values = value, .layout = Layout::uniform};
 }
 
 void bind_blocks(Axis axis, std::span<const Block> blocks, std::byte* target, size_t element_size,

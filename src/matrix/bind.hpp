@@ -11,11 +11,17 @@ namespace plcuda::matrix {
 // What a bind adds: rbind adds rows below, cbind adds columns to the right.
 enum class Axis { rows, columns };
 
-// One operand: row-major values, which need no alignment.
+enum class Layout {
+  row_major,
+  column_major,
+  uniform,  // A single element stands for all.
+};
+
+// One operand. Its values need no alignment.
 struct Block {
   Shape shape;
   const std::byte* values = nullptr;
-  bool uniform = false;  // `values` is a single element, which stands for all.
+  Layout layout = Layout::row_major;
 };
 
 Shape bound_shape(Axis axis, Shape first, Shape second);

@@ -26,7 +26,7 @@ class BlockList {
   }
 
  private:
-  bool continues_last_block(Shape shape, const std::byte* values) const;
+  bool extend_last_block(Shape shape, const std::byte* values);
 
   Axis axis_;
   size_t element_size_;

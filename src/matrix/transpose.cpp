@@ -5,8 +5,6 @@
 #include <utility>
 
 #include "matrix/element.hpp"
-#include "matrix/pacer.hpp"
-#include "matrix/shape.hpp"
 
 namespace plcuda::matrix {
 namespace {
@@ -52,7 +50,7 @@ class Transposer {
         const Shape part{std::min(tile.height, shape.height - top),
                          std::min(tile.width, shape.width - left)};
         if (part.height == shape.height) {
-          // This part of the target is contiguous already.
+          // The tile spans whole rows of the result, so the buffer would gain nothing.
           transpose_tile(source.at(0, left), target.at(left, 0), part);
           pacer.advance(part.elements() * sizeof(T));
           continue;
@@ -154,8 +152,16 @@ void transpose(const std::byte* source, std::byte* target, size_t height, size_t
     pacer.copy(target, source, height * width * element_size);
     return;
   }
+  transpose_part(source, width, target, height, {height, width}, element_size, pacer);
+}
+
+void transpose_part(const std::byte* source, size_t source_width, std::byte* target,
+                    size_t target_width, Shape shape, size_t element_size, Pacer& pacer) {
+  if (shape.empty()) {
+    return;
+  }
   with_element_type(element_size, [&]<class T>(T) {
-    Transposer<T>::transpose({source, width}, {target, height}, {height, width}, pacer);
+    Transposer<T>::transpose({source, source_width}, {target, target_width}, shape, pacer);
   });
 }
 

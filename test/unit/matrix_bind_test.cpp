@@ -24,7 +24,8 @@ Bytes bind_slowly(Axis axis, const std::vector<Block>& blocks, Shape result, siz
   for (const Block& block : blocks) {
     for (size_t i = 0; i < block.shape.elements(); ++i) {
       const size_t at = (top + i / block.shape.width) * result.width + left + i % block.shape.width;
-      std::copy_n(block.values + (block.uniform ? 0 : i * size), size, &bytes[at * size]);
+      std::copy_n(block.values + (block.layout == Layout::uniform ? 0 : i * size), size,
+                  &bytes[at * size]);
     }
     if (!block.shape.empty()) {
       top += axis == Axis::rows ? block.shape.height : 0;
@@ -62,6 +63,17 @@ class Bind : public testing::TestWithParam<std::tuple<Axis, size_t>> {
     EXPECT_TRUE(target == expected) << shape.height << " x " << shape.width;
   }
 
+  void expect_list_binds(const std::vector<Block>& blocks) {
+    std::pmr::monotonic_buffer_resource arena;
+    BlockList list(axis, size, arena);
+    for (const Block& block : blocks) {
+      list.add(block.shape, block.values, 1, carry_on);
+    }
+    Bytes target(list.shape().elements() * size, unwritten);
+    list.copy_to(target.data(), carry_on);
+    EXPECT_TRUE(target == bind_slowly(axis, blocks, list.shape(), size));
+  }
+
   const Axis axis = std::get<0>(GetParam());
   const size_t size = std::get<1>(GetParam());
 
@@ -90,16 +102,19 @@ TEST_P(Bind, RepeatsAScalarOnEitherSide) {
 
 TEST_P(Bind, ListGivesTheSameWhetherOrNotItMergesBlocks) {
   for (const Shape limit : {Shape{1, 1}, Shape{1, 4}, Shape{4, 1}, Shape{2, 2}, Shape{30, 30}}) {
-    std::pmr::monotonic_buffer_resource arena;
-    BlockList list(axis, size, arena);
-    const std::vector<Block> blocks = random_blocks(500, limit);
-    for (const Block& block : blocks) {
-      list.add(block.shape, block.values, 1, carry_on);
-    }
-    Bytes target(list.shape().elements() * size, unwritten);
-    list.copy_to(target.data(), carry_on);
-    EXPECT_TRUE(target == bind_slowly(axis, blocks, list.shape(), size));
+    expect_list_binds(random_blocks(500, limit));
   }
+}
+
+TEST_P(Bind, ListTakesRunsOfEqualVectors) {
+  std::vector<Block> blocks;
+  for (const size_t height : {70, 3, 150}) {
+    for (Block block : random_blocks(3000, {})) {
+      block.shape = {height, 1};
+      blocks.push_back(block);
+    }
+  }
+  expect_list_binds(blocks);
 }
 
 TEST_P(Bind, ReachesACheckpointInEveryShape) {
