@@ -13,6 +13,7 @@ from bench.report import Figure, Report, medians, seconds
 from tools import processes
 from tools.cluster import PROJECT, Cluster, Connection
 from tools.gpu import gpu_description
+from tools.toolkit import cuda_home
 
 SMALL = 10_000
 LARGE = 10_000_000
@@ -35,7 +36,10 @@ class Bare:
     def __init__(self, directory: Path) -> None:
         self.program = directory / "bare"
         flags = ["-O2", "-std=c++20", "-arch=native", "--default-stream=per-thread"]
-        subprocess.run(["nvcc", *flags, PROJECT / "bench/bare.cu", "-o", self.program], check=True)
+        subprocess.run(
+            [cuda_home() / "bin/nvcc", *flags, PROJECT / "bench/bare.cu", "-o", self.program],
+            check=True,
+        )
 
     def run(self, mode: str, size: int = 0, data: bytes = b"") -> float:
         return float(subprocess.check_output([self.program, mode, str(size)], input=data))
@@ -139,7 +143,9 @@ def cpu_use(connection: Connection, report: Report) -> None:
     report.section(
         "CPU time that a backend and its worker use in a second",
         Figure("idle", per_second(lambda: time.sleep(2))),
-        Figure("waiting for a kernel", per_second(lambda: value(connection, "SELECT long_kernel(2)"))),
+        Figure(
+            "waiting for a kernel", per_second(lambda: value(connection, "SELECT long_kernel(2)"))
+        ),
     )
 
 

@@ -1,15 +1,8 @@
 #include "channel/argument_writer.hpp"
 
-#include <algorithm>
-#include <cstring>
+#include "base/bulk_copy.hpp"
 
 namespace plcuda::channel {
-namespace {
-
-// Large enough for memcpy to bypass the cache, and small enough for a prompt cancel.
-constexpr size_t step = size_t{128} << 20;
-
-}  // namespace
 
 ArgumentWriter::ArgumentWriter(Request& request, SharedBuffer& buffer, Waiter& waiter)
     : request_(request), buffer_(buffer), waiter_(waiter) {
@@ -24,6 +17,7 @@ void ArgumentWriter::add(Argument argument) {
 }
 
 std::byte* ArgumentWriter::add_unfilled(size_t size, size_t payload_offset) {
+  constexpr size_t step = size_t{64} << 20;  // Between checks for a cancel.
   const size_t start = size_ + (-(size_ + payload_offset) % payload_alignment);
   size_ = start + size;
   buffer_.map(size_);
@@ -37,11 +31,7 @@ std::byte* ArgumentWriter::add_unfilled(size_t size, size_t payload_offset) {
 }
 
 void ArgumentWriter::add_copy(std::span<const std::byte> bytes, size_t payload_offset) {
-  std::byte* const copy = add_unfilled(bytes.size(), payload_offset);
-  for (size_t done = 0; done < bytes.size(); done += step) {
-    std::memcpy(copy + done, &bytes[done], std::min(step, bytes.size() - done));
-    waiter_.check_for_interrupts();
-  }
+  bulk_copy(add_unfilled(bytes.size(), payload_offset), bytes, waiter_);
 }
 
 }  // namespace plcuda::channel

@@ -61,8 +61,8 @@ Error build_error(const CommandResult& result, SqlState state, std::string_view 
       .detail("{}", detail_of(result));
 }
 
-// A failure that is the machine's and not the program's.
-std::optional<Error> environment_error(const CommandResult& result) {
+// For a failure with no line: the machine's, or one at the end of the source or in ptxas.
+Error unplaced_error(const CommandResult& result) {
   if (contains(result.output, "No space left on device")) {
     return build_error(result, sqlstate::disk_full, "the disk is full");
   }
@@ -76,7 +76,12 @@ std::optional<Error> environment_error(const CommandResult& result) {
                        "the CUDA toolkit is too old")
         .hint("Set plcuda.cuda_home to CUDA 12 or later.");
   }
-  return std::nullopt;
+  for (const std::string_view line : split(result.output, '\n')) {
+    if (contains(line, "error") || contains(line, "fatal")) {
+      return build_error(result, sqlstate::syntax_error, line.substr(0, most_summary));
+    }
+  }
+  return build_error(result, sqlstate::syntax_error, "");
 }
 
 }  // namespace
@@ -96,7 +101,7 @@ Error compile_error(const CommandResult& result) {
                                      error->text.substr(0, most_summary)));
     }
   }
-  return environment_error(result).value_or(build_error(result, sqlstate::syntax_error, ""));
+  return unplaced_error(result);
 }
 
 Error link_error(const CommandResult& result) {
@@ -110,7 +115,7 @@ Error link_error(const CommandResult& result) {
     return build_error(result, sqlstate::undefined_function, phrase)
         .hint("Define it, or name its library with #plcuda_library.");
   }
-  return environment_error(result).value_or(build_error(result, sqlstate::syntax_error, ""));
+  return unplaced_error(result);
 }
 
 }  // namespace plcuda::compiler

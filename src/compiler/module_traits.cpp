@@ -44,15 +44,15 @@ bool needs_gpu(std::string_view name) {
                     "cudnn", "cufft", "curand", "cusolver", "cusparse", "nccl", "npp", "nvjpeg"});
 }
 
-// These queue work on the calling thread's own stream, or none. The worker sees where launches go.
-bool stays_on_own_stream(std::string_view name) {
-  return name.ends_with("_ptds") ||
-         starts_with_any(name, {"__cuda", "cudaDeviceGet", "cudaFuncGet", "cudaFuncSet", "cudaGet",
+// These queue no work, or only through the worker's interceptors.
+bool hides_no_work(std::string_view name) {
+  return starts_with_any(name, {"__cuda", "cudaDeviceGet", "cudaFuncGet", "cudaFuncSet", "cudaGet",
                                 "cudaOccupancy"}) ||
-         is_one_of(name, {"cudaDeviceReset", "cudaDeviceSynchronize", "cudaFree", "cudaFreeHost",
-                          "cudaHostAlloc", "cudaLaunchKernel_ptsz", "cudaMalloc", "cudaMallocHost",
-                          "cudaMallocManaged", "cudaMemGetInfo", "cudaPeekAtLastError",
-                          "cudaSetDevice", "cudaStreamSynchronize_ptsz"});
+         is_one_of(name,
+                   {"cudaDeviceReset", "cudaDeviceSynchronize", "cudaFree", "cudaFreeHost",
+                    "cudaHostAlloc", "cudaLaunchKernel_ptsz", "cudaMalloc", "cudaMallocHost",
+                    "cudaMallocManaged", "cudaMemcpy_ptds", "cudaMemGetInfo", "cudaMemset_ptds",
+                    "cudaPeekAtLastError", "cudaSetDevice", "cudaStreamSynchronize_ptsz"});
 }
 
 bool starts_threads(std::string_view name) {
@@ -102,8 +102,7 @@ channel::ModuleTraits deduce_traits(const std::vector<ElfSymbol>& host,
       const std::string_view name =
           symbol.name.substr(symbol.name.starts_with(wrapped) ? wrapped.size() : 0);
       traits.uses_gpu |= needs_gpu(name);
-      traits.needs_full_waits |=
-          (needs_gpu(name) && !stays_on_own_stream(name)) || starts_threads(name);
+      traits.needs_full_waits |= (needs_gpu(name) && !hides_no_work(name)) || starts_threads(name);
       traits.uses_library_state |= touches_library_state(name);
       traits.has_managed_variables |= name == "__cudaRegisterManagedVar";
       traits.needs_own_process |= changes_the_process(name);

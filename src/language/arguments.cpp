@@ -1,29 +1,10 @@
 #include "language/arguments.hpp"
 
 #include "language/column_major.hpp"
+#include "pg/values.hpp"
 
 namespace plcuda::language {
 namespace {
-
-// The value in plain form, which is the datum's own memory if it has that form anywhere.
-struct FlatValue {
-  varlena* value;
-  bool is_copy;
-};
-
-// May raise.
-FlatValue flatten(Datum datum, bool is_array) {
-  auto* const original = reinterpret_cast<varlena*>(DatumGetPointer(datum));
-  if (is_array && VARATT_IS_EXTERNAL_EXPANDED(original)) {
-    // A PL/pgSQL array variable, until it is modified.
-    const auto* const array = reinterpret_cast<ExpandedArrayHeader*>(DatumGetEOHP(datum));
-    if (array->ea_magic == EA_MAGIC && array->fvalue != nullptr) {
-      return {reinterpret_cast<varlena*>(array->fvalue), false};
-    }
-  }
-  varlena* const flat = pg_detoast_datum(original);
-  return {flat, flat != original};
-}
 
 std::span<const std::byte> bytes_at(const void* address, size_t size) {
   return {static_cast<const std::byte*>(address), size};
@@ -48,14 +29,15 @@ void write_argument(channel::ArgumentWriter& writer, NullableDatum argument, con
   } else if (type.passing == Passing::fixed_length) {
     writer.add_copy(bytes_at(DatumGetPointer(argument.value), type.length));
   } else {
-    const FlatValue flat = pg::call([&] { return flatten(argument.value, type.is_array); });
+    const Datum datum = type.is_array ? pg::flat_if_at_hand(argument.value) : argument.value;
+    varlena* const flat = pg::detoast(datum);
     if (type.is_array) {
-      write_array(writer, reinterpret_cast<ArrayType*>(flat.value), order);
+      write_array(writer, reinterpret_cast<ArrayType*>(flat), order);
     } else {
-      writer.add_copy(bytes_at(flat.value, VARSIZE(flat.value)));
+      writer.add_copy(bytes_at(flat, VARSIZE(flat)));
     }
-    if (flat.is_copy) {
-      pfree(flat.value);
+    if (PointerGetDatum(flat) != datum) {
+      pfree(flat);
     }
   }
 }

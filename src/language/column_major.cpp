@@ -2,11 +2,10 @@
 
 #include <cstring>
 
+#include "matrix/pg_array.hpp"
 #include "matrix/transpose.hpp"
-#include "pg/guard.hpp"
 
 extern "C" {
-#include <catalog/pg_type.h>
 #include <utils/lsyscache.h>
 }
 
@@ -15,20 +14,9 @@ namespace {
 
 // 0 for other types.
 size_t matrix_element_size(const ArrayType* array) {
-  switch (pg::call([array] { return getBaseType(ARR_ELEMTYPE(array)); })) {
-    case BOOLOID:
-      return 1;
-    case INT2OID:
-      return 2;
-    case INT4OID:
-    case FLOAT4OID:
-      return 4;
-    case INT8OID:
-    case FLOAT8OID:
-      return 8;
-    default:
-      return 0;
-  }
+  const matrix::ElementType* const type =
+      matrix::find_element_type(pg::call([array] { return getBaseType(ARR_ELEMTYPE(array)); }));
+  return type != nullptr ? type->size : 0;
 }
 
 void copy_transposed(const ArrayType* array, std::byte* target, size_t height, size_t width) {

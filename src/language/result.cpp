@@ -1,8 +1,10 @@
 #include "language/result.hpp"
 
+#include "base/bulk_copy.hpp"
 #include "language/array_check.hpp"
 #include "language/call_site.hpp"
 #include "language/column_major.hpp"
+#include "pg/latch_waiter.hpp"
 
 namespace plcuda::language {
 namespace {
@@ -55,17 +57,13 @@ Datum copy_result(uint64_t word, const ValueType& type) {
 }
 
 Datum copy_result(std::span<const std::byte> bytes, const ValueType& type) {
-  constexpr size_t step = size_t{128} << 20;
   const size_t size = bytes.size();
   const bool is_varlena = type.passing == Passing::varlena;
   if (is_varlena ? size < VARHDRSZ : size != static_cast<size_t>(type.length)) {
     throw invalid_result(fmt::format("a value of {} bytes, which its type cannot have", size));
   }
   std::byte* const copy = allocate(MAXALIGN(size));
-  for (size_t done = 0; done < size; done += step) {
-    pg::check_for_interrupts();
-    std::memcpy(copy + done, &bytes[done], std::min(step, size - done));
-  }
+  bulk_copy(copy, bytes, pg::latch_waiter());
   std::memset(copy + size, 0, MAXALIGN(size) - size);
   if (is_varlena) {
     SET_VARSIZE(copy, size);

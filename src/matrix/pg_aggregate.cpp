@@ -1,7 +1,5 @@
 #include "matrix/pg_aggregate.hpp"
 
-#include "matrix/sqlstate.hpp"
-
 extern "C" {
 #include <utils/lsyscache.h>
 }

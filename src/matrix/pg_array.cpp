@@ -5,8 +5,6 @@
 #include <bit>
 #include <span>
 
-#include "matrix/sqlstate.hpp"
-
 extern "C" {
 #include <catalog/pg_type.h>
 #include <utils/array.h>
@@ -31,15 +29,6 @@ constexpr std::array<ElementType, 6> element_types{{
     {INT2OID, INT2ARRAYOID, sizeof(int16), "smallint"},
     {BOOLOID, BOOLARRAYOID, sizeof(bool), "boolean"},
 }};
-
-const ElementType* find_element_type(Oid oid) {
-  for (const ElementType& type : element_types) {
-    if (type.oid == oid) {
-      return &type;
-    }
-  }
-  return nullptr;
-}
 
 // What decides whether an array is a matrix, from its flat or its expanded form.
 struct Header {
@@ -104,13 +93,6 @@ Header header_of(const ExpandedArrayHeader* array) {
   return header;
 }
 
-// PL/pgSQL keeps its variables in this form.
-const ExpandedArrayHeader* as_expanded(Datum array) {
-  return VARATT_IS_EXTERNAL_EXPANDED(DatumGetPointer(array))
-             ? reinterpret_cast<const ExpandedArrayHeader*>(DatumGetEOHP(array))
-             : nullptr;
-}
-
 // The array, cut off after `bytes`.
 const ArrayType* fetch_prefix(Datum array, int32 bytes) {
   return reinterpret_cast<const ArrayType*>(
@@ -118,7 +100,7 @@ const ArrayType* fetch_prefix(Datum array, int32 bytes) {
 }
 
 Header fetch_header(Datum array) {
-  if (const ExpandedArrayHeader* expanded = as_expanded(array)) {
+  if (const ExpandedArrayHeader* expanded = pg::as_expanded(array)) {
     return header_of(expanded);
   }
   if (!VARATT_IS_EXTENDED(DatumGetPointer(array))) {
@@ -126,15 +108,6 @@ Header fetch_header(Datum array) {
   }
   const ArrayType* prefix = fetch_prefix(array, ARR_OVERHEAD_NONULLS(MAXDIM));
   return header_of(ARR_HASNULL(prefix) ? fetch_prefix(array, prefix->dataoffset) : prefix);
-}
-
-const ArrayType* fetch_whole(Datum array) {
-  // Until it is modified, an expanded array keeps the flat one that it was made from.
-  const ExpandedArrayHeader* expanded = as_expanded(array);
-  if (expanded != nullptr && expanded->fvalue != nullptr) {
-    return expanded->fvalue;
-  }
-  return reinterpret_cast<const ArrayType*>(detoast(array));
 }
 
 // As array_dims shows them.
@@ -175,11 +148,21 @@ const ElementType& check_matrix(const Header& header, Subject subject) {
 
 }  // namespace
 
+const ElementType* find_element_type(Oid oid) {
+  for (const ElementType& type : element_types) {
+    if (type.oid == oid) {
+      return &type;
+    }
+  }
+  return nullptr;
+}
+
 const ElementType& element_type(Oid oid) {
   if (const ElementType* type = find_element_type(oid)) {
     return *type;
   }
-  throw Error(sqlstate::datatype_mismatch, "matrix cannot have elements of type {}", type_name(oid))
+  throw Error(sqlstate::datatype_mismatch, "matrix cannot have elements of type {}",
+              pg::type_name(oid))
       .hint("Cast them to smallint, integer, bigint, real, double precision or boolean.");
 }
 
@@ -193,7 +176,7 @@ Error null_element_error(Subject subject, const std::string& position) {
 }
 
 Matrix read_matrix(Datum array, Subject subject) {
-  const ArrayType* flat = fetch_whole(array);
+  const auto* flat = reinterpret_cast<const ArrayType*>(pg::detoast(pg::flat_if_at_hand(array)));
   const Header header = header_of(flat);
   const ElementType& type = check_matrix(header, subject);
   return {type, header.shape(), ARR_NDIM(flat),
@@ -228,10 +211,6 @@ NewMatrix new_matrix(const ElementType& type, Shape shape) {
   std::copy_n(lengths.begin(), dimensions, ARR_DIMS(array));
   std::fill_n(ARR_LBOUND(array), dimensions, 1);
   return {PointerGetDatum(array), reinterpret_cast<std::byte*>(ARR_DATA_PTR(array))};
-}
-
-std::string type_name(Oid type) {
-  return pg::call([=] { return format_type_be(type); });
 }
 
 }  // namespace plcuda::matrix

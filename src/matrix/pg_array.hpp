@@ -6,7 +6,8 @@
 
 #include "matrix/pacer.hpp"
 #include "matrix/shape.hpp"
-#include "pg/guard.hpp"
+#include "pg/catalog.hpp"
+#include "pg/values.hpp"
 
 namespace plcuda::matrix {
 
@@ -20,7 +21,8 @@ struct ElementType {
   const char* name;
 };
 
-// Throws if a matrix cannot hold the type.
+// If a matrix cannot hold the type, the first returns null and the second throws.
+const ElementType* find_element_type(Oid oid);
 const ElementType& element_type(Oid oid);
 
 // The value that an error is about.
@@ -61,13 +63,5 @@ struct NewMatrix {
 
 // Allocates in the current memory context. Throws first if an array cannot hold the matrix.
 NewMatrix new_matrix(const ElementType& type, Shape shape);
-
-// The datum's bytes with a four-byte header. The guard is paid for only if there is work to do.
-inline varlena* detoast(Datum datum) {
-  auto* value = reinterpret_cast<varlena*>(DatumGetPointer(datum));
-  return VARATT_IS_EXTENDED(value) ? pg::call([=] { return pg_detoast_datum(value); }) : value;
-}
-
-std::string type_name(Oid type);
 
 }  // namespace plcuda::matrix

@@ -4,7 +4,6 @@
 #include "matrix/element.hpp"
 #include "matrix/pg_aggregate.hpp"
 #include "matrix/row_stack.hpp"
-#include "matrix/sqlstate.hpp"
 
 extern "C" {
 #include <catalog/pg_type.h>
@@ -93,7 +92,7 @@ Datum add_bits(FunctionCallInfo fcinfo) {
   MemoryContext context = aggregate_context(fcinfo);
   auto* state = existing_state<RowsState>(fcinfo);
   const Subject subject = next_row(state);
-  const auto* bits = reinterpret_cast<const VarBit*>(detoast(whole_row(fcinfo, subject)));
+  const auto* bits = reinterpret_cast<const VarBit*>(pg::detoast(whole_row(fcinfo, subject)));
   const size_t length = VARBITLEN(bits);
   if (state == nullptr) {
     state = new_state<RowsState>(context, element_type(INT4OID));

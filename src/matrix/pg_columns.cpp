@@ -4,7 +4,6 @@
 #include <span>
 #include <vector>
 
-#include "matrix/sqlstate.hpp"
 #include "pg/guard.hpp"
 
 extern "C" {

@@ -4,7 +4,6 @@
 
 #include "matrix/element.hpp"
 #include "matrix/pg_array.hpp"
-#include "matrix/sqlstate.hpp"
 
 extern "C" {
 #include <access/htup_details.h>
@@ -67,7 +66,7 @@ void check_columns(FunctionCallInfo fcinfo, const Matrix& matrix) {
     if (column.atttypid != matrix.type.oid) {
       throw with_fitting_call(
           std::move(mismatch).detail("Column \"{}\" has type {}, but the elements have type {}.",
-                                     NameStr(column.attname), type_name(column.atttypid),
+                                     NameStr(column.attname), pg::type_name(column.atttypid),
                                      matrix.type.name),
           matrix);
     }

@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "matrix/sqlstate.hpp"
+#include "base/error.hpp"
 
 namespace plcuda::matrix {
 

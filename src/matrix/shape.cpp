@@ -1,6 +1,6 @@
 #include "matrix/shape.hpp"
 
-#include "matrix/sqlstate.hpp"
+#include "base/error.hpp"
 
 namespace plcuda::matrix {
 

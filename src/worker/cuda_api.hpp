@@ -31,6 +31,12 @@ inline constexpr int pool_release_threshold = 4;
 
 using Handle = void*;  // A stream, an event, and so on.
 
+inline constexpr Word per_thread_stream = 2;
+
+inline bool is_own_stream(Handle stream) {
+  return stream == nullptr || reinterpret_cast<Word>(stream) == per_thread_stream;
+}
+
 struct Dim3 {
   unsigned x, y, z;
 };

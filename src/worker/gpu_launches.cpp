@@ -22,7 +22,8 @@ struct Launch {
 };
 
 cuda::Status note_launch(cuda::Status status, const Launch& launch) {
-  if (launch.stream != nullptr) {
+  note_queued_work();
+  if (!cuda::is_own_stream(launch.stream)) {
     require_full_waits(true);
   }
   if (status != cuda::success) {

@@ -23,7 +23,10 @@ void release_device(void* block) { cuda::device_free(block); }
 void release_pinned(void* block) { cuda::host_free(block); }
 
 // A new process gets zeroed memory, and programs have come to depend on it.
-void clear_device(void* block, size_t size) { cuda::memset_async(block, 0, size, nullptr); }
+void clear_device(void* block, size_t size) {
+  cuda::memset_async(block, 0, size, nullptr);
+  gpu::note_queued_work();
+}
 void clear_pinned(void* block, size_t size) { std::memset(block, 0, size); }
 
 std::mutex mutex;

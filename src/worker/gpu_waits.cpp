@@ -13,6 +13,7 @@ namespace {
 constexpr std::chrono::milliseconds polling_time{2};
 
 std::atomic<bool> full_waits = true;
+std::atomic<bool> work_queued = false;
 
 // True if the work has finished without error.
 bool poll(const cuda::Function<cuda::Handle>& query, cuda::Handle handle) {
@@ -27,7 +28,15 @@ bool poll(const cuda::Function<cuda::Handle>& query, cuda::Handle handle) {
 }
 
 bool polling_suffices(cuda::Handle stream) {
-  return poll(cuda::stream_query, stream) && !full_waits.load(std::memory_order_relaxed);
+  if (!cuda::is_own_stream(stream) || full_waits.load(std::memory_order_relaxed)) {
+    poll(cuda::stream_query, stream);
+    return false;
+  }
+  if (work_queued.load(std::memory_order_relaxed) && !poll(cuda::stream_query, stream)) {
+    return false;
+  }
+  work_queued.store(false, std::memory_order_relaxed);
+  return true;
 }
 
 cuda::Status synchronize_stream(cuda::Handle stream) {
@@ -51,6 +60,8 @@ void* staging_buffer() {
 
 void require_full_waits(bool required) { full_waits.store(required, std::memory_order_relaxed); }
 
+void note_queued_work() { work_queued.store(true, std::memory_order_relaxed); }
+
 cuda::Status synchronize() {
   return polling_suffices(nullptr) ? cuda::success : cuda::device_synchronize();
 }
@@ -70,6 +81,7 @@ PLCUDA_INTERCEPT(cuda::Status, cudaEventSynchronize, cuda::Handle event) {
 // asynchronous, so the wait is ours.
 PLCUDA_INTERCEPT(cuda::Status, cudaMemcpy_ptds, void* target, const void* source, size_t size,
                  int kind) {
+  note_queued_work();
   if (kind == cuda::copy_device_to_host && size <= staging_size && target != nullptr) {
     const std::unique_lock lock(staging_mutex, std::try_to_lock);
     if (void* const staging = lock ? staging_buffer() : nullptr) {
@@ -84,6 +96,11 @@ PLCUDA_INTERCEPT(cuda::Status, cudaMemcpy_ptds, void* target, const void* source
     }
   }
   return PLCUDA_ORIGINAL(cudaMemcpy_ptds)(target, source, size, kind);
+}
+
+PLCUDA_INTERCEPT(cuda::Status, cudaMemset_ptds, void* target, int value, size_t size) {
+  note_queued_work();
+  return PLCUDA_ORIGINAL(cudaMemset_ptds)(target, value, size);
 }
 
 }  // namespace plcuda::worker::gpu

@@ -8,6 +8,9 @@ namespace plcuda::worker::gpu {
 // That is what flushes device output and covers other streams, and it costs 2 microseconds.
 void require_full_waits(bool required);
 
+// Without full waits, a wait with nothing queued since the last one does not ask the driver at all.
+void note_queued_work();
+
 // cudaDeviceSynchronize: as quick as spinning for short work, and asleep through long work.
 cuda::Status synchronize();
 

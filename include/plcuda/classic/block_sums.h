@@ -58,7 +58,7 @@ __device__ __forceinline__ BlockScan<T> block_scan(T value) {
 }  // namespace plcuda::classic
 
 // The sum of `count` values in shared or global memory. If `values` is private to each thread, each
-// contributes the element at its own index; once this is inlined, such an array takes no stack.
+// contributes the element at its own index; once this is inlined, the compiler can drop the array.
 template <class T>
 __device__ __forceinline__ auto pgstromTotalSum(const T* values, size_t count) {
   decltype(+T{}) sum{};
