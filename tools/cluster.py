@@ -88,10 +88,12 @@ class Installation:
 
 
 class Cluster:
-    def __init__(self, installation: Installation, home: Path, settings: Mapping[str, str]) -> None:
+    def __init__(
+        self, installation: Installation, home: Path, data: str, settings: Mapping[str, str]
+    ) -> None:
         self.installation = installation
         self.home = home
-        self.data = home / "data"
+        self.data = home / data
         self.log = home / "server.log"
         self.environment = clean_environment() | {"HOME": str(home)}
         self._server: subprocess.Popen[bytes] | None = None
@@ -157,14 +159,16 @@ class Cluster:
 
 
 @contextmanager
-def temporary_cluster(settings: Mapping[str, str] | None = None) -> Iterator[Cluster]:
+def temporary_cluster(
+    settings: Mapping[str, str] | None = None, data: str = "data"
+) -> Iterator[Cluster]:
     """A running cluster with the extension created in the database `postgres`."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit("terminated"))
     os.umask(0o022)
     with tempfile.TemporaryDirectory(prefix="plcuda-") as directory:
         root = Path(directory)
         root.chmod(0o755)
-        cluster = Cluster(Installation(root / "install"), root / "home", settings or {})
+        cluster = Cluster(Installation(root / "install"), root / "home", data, settings or {})
         try:
             cluster.start()
             with cluster.connect() as connection:

@@ -82,7 +82,10 @@ def dot_product(db):
 
 
 def test_kernels_compile_without_running(db, block_sums, indexes, dot_product):
-    assert db.value("SELECT count(*) FROM pg_proc WHERE pronamespace = %s::regnamespace", db.schema) == 3
+    assert (
+        db.value("SELECT count(*) FROM pg_proc WHERE pronamespace = %s::regnamespace", db.schema)
+        == 3
+    )
     assert db.worker is None
 
 
@@ -138,7 +141,8 @@ def test_a_private_array_for_the_total_sum_takes_no_stack(db):
         """
         __global__ void sum(float* x) {
           float v[MAXTHREADS_PER_BLOCK];
-          if (x[0] > 0) v[get_local_id()] = x[get_global_id()]; else v[get_local_id()] = 0;
+          const size_t i = get_global_id();
+          if (i < x[0]) v[get_local_id()] = x[i]; else v[get_local_id()] = 0;
           x[0] = pgstromTotalSum(v, MAXTHREADS_PER_BLOCK);
         }
         """,
@@ -179,8 +183,8 @@ def test_cublas_takes_column_major_matrices(db):
         cublasHandle_t blas;
         const float one = 1, zero = 0;
         if (cublasCreate(&blas) ||
-            cublasSgemm(blas, CUBLAS_OP_N, CUBLAS_OP_N, m, n, k, &one, (float*)ARR_DATA_PTR(arg1), m,
-                        (float*)ARR_DATA_PTR(arg2), k, &zero, c->values, m))
+            cublasSgemm(blas, CUBLAS_OP_N, CUBLAS_OP_N, m, n, k, &one, (float*)ARR_DATA_PTR(arg1),
+                        m, (float*)ARR_DATA_PTR(arg2), k, &zero, c->values, m))
           EEXIT("cuBLAS failed");
         return c;
         """,

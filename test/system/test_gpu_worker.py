@@ -32,43 +32,44 @@ static cl_long device_bytes_used() {
 }
 """
 
-CASES = dict(
-    fine="int* p; cudaMalloc(&p, 4); store<<<1, 1>>>(p, 7); return fetch(p);",
-    illegal="store<<<1, 1>>>((int*)16, 1); return 0;",
-    illegal_checked="""
+CASES = {
+    "fine": "int* p; cudaMalloc(&p, 4); store<<<1, 1>>>(p, 7); return fetch(p);",
+    "illegal": "store<<<1, 1>>>((int*)16, 1); return 0;",
+    "illegal_checked": """
         store<<<1, 1>>>((int*)16, 1);
         if (cudaError_t status = cudaDeviceSynchronize()) CUEXIT(status, "my kernel");""",
-    illegal_then_null="store<<<1, 1>>>((int*)16, 1); exit(1);",
-    bad_launch="greet<<<1, 5000>>>(0); greet<<<1, 1>>>(1); cudaDeviceSynchronize(); return 0;",
-    bad_launch_handled="greet<<<1, 5000>>>(0); return cudaGetLastError() != cudaSuccess;",
-    assertion="insist<<<1, 1>>>(1); return 0;",
-    no_memory="int* p; cudaMalloc(&p, 1ULL << 42); store<<<1, 1>>>(p, 1); return 0;",
-    no_memory_checked="""
+    "illegal_then_null": "store<<<1, 1>>>((int*)16, 1); exit(1);",
+    "bad_launch": "greet<<<1, 5000>>>(0); greet<<<1, 1>>>(1); cudaDeviceSynchronize(); return 0;",
+    "bad_launch_handled": "greet<<<1, 5000>>>(0); return cudaGetLastError() != cudaSuccess;",
+    "assertion": "insist<<<1, 1>>>(1); return 0;",
+    "no_memory": "int* p; cudaMalloc(&p, 1ULL << 42); store<<<1, 1>>>(p, 1); return 0;",
+    "no_memory_checked": """
         int* p;
         if (cudaError_t status = cudaMalloc(&p, 1ULL << 42)) CUEXIT(status, "my buffer");""",
-    no_memory_handled="int* p; return cudaMalloc(&p, 1ULL << 42) == cudaErrorMemoryAllocation;",
-    last_error="return cudaGetLastError();",
-    double_free="int* p; cudaMalloc(&p, 4); cudaFree(p); return cudaFree(p) != cudaSuccess;",
-    unzeroed="int* p; cudaMalloc(&p, 4); add_one<<<1, 5>>>(p); return fetch(p);",
-    output="""
+    "no_memory_handled": "int* p; return cudaMalloc(&p, 1ULL << 42) == cudaErrorMemoryAllocation;",
+    "last_error": "return cudaGetLastError();",
+    "double_free": "int* p; cudaMalloc(&p, 4); cudaFree(p); return cudaFree(p) != cudaSuccess;",
+    "unzeroed": "int* p; cudaMalloc(&p, 4); add_one<<<1, 5>>>(p); return fetch(p);",
+    "output": """
         printf("before\\n"); greet<<<1, 1>>>(1); cudaStreamSynchronize(0);
         printf("after\\n"); greet<<<1, 1>>>(2); return 0;""",
-    slow="sleep_for<<<1, 1>>>(15000); cudaDeviceSynchronize(); return 0;",
-    used="return device_bytes_used();",
-    leak="""
+    "slow": "sleep_for<<<1, 1>>>(15000); cudaDeviceSynchronize(); return 0;",
+    "used": "return device_bytes_used();",
+    "leak": """
         char *device, *host = (char*)malloc(1 << 20);
         if (cudaMalloc(&device, 1 << 20)) EEXIT("no memory");
         memset(host, 1, 1 << 20);
         asm volatile("" : : "r"(host) : "memory");
         return 1;""",
-    leak_4gb="void* p; return cudaMalloc(&p, 4ULL << 30);",
-    leak_all_kinds="""
+    "leak_4gb": "void* p; return cudaMalloc(&p, 4ULL << 30);",
+    "leak_all_kinds": """
         void* p; size_t pitch; cudaStream_t stream; cudaEvent_t event; cudaArray_t array;
         cudaPitchedPtr cube; cudaGraph_t graph; cudaGraphExec_t executable;
         const auto format = cudaCreateChannelDesc<float>();
         int failures = cudaMallocManaged(&p, 4 << 20) + cudaMallocHost(&p, 4 << 20);
         failures += cudaMallocPitch(&p, &pitch, 4096, 1024) + cudaMallocAsync(&p, 4 << 20, 0);
-        failures += cudaMalloc3D(&cube, {1024, 64, 64}) + cudaMallocArray(&array, &format, 1024, 1024);
+        failures += cudaMalloc3D(&cube, {1024, 64, 64});
+        failures += cudaMallocArray(&array, &format, 1024, 1024);
         failures += cudaStreamCreate(&stream) + cudaEventCreate(&event);
         failures += cudaHostRegister(malloc(1 << 20), 1 << 20, 0);
         failures += cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
@@ -76,7 +77,7 @@ CASES = dict(
         failures += cudaStreamEndCapture(stream, &graph) + cudaGraphInstantiate(&executable, graph);
         failures += cudaGraphLaunch(executable, stream) + cudaEventRecord(event, stream);
         return failures + cudaEventSynchronize(event);""",
-)
+}
 
 
 @pytest.fixture
@@ -197,8 +198,12 @@ def test_library_handles_are_reclaimed(db):
         failures += cudaMalloc(&numbers, 4096);
         return failures + curandGenerateUniform(generator, numbers, 1024);
         """,
-        "\n".join(f"#include <{h}.h>" for h in "cublas_v2 curand cufft cusolverDn cusparse".split()),
-        "\n".join(f"#plcuda_library {n}" for n in "cublas curand cufft cusolver cusparse".split()),
+        "\n".join(
+            f"#include <{h}.h>" for h in ["cublas_v2", "curand", "cufft", "cusolverDn", "cusparse"]
+        ),
+        "\n".join(
+            f"#plcuda_library {n}" for n in ["cublas", "curand", "cufft", "cusolver", "cusparse"]
+        ),
     )
     assert_bounded(db, "handles()", 100, 0)
 

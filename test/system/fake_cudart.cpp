@@ -1,0 +1,126 @@
+// A CUDA runtime with one imaginary GPU of 64 MB that runs nothing. It stands in for the cases that
+// no test can arrange on hardware, or should: a driver that fails, and managed memory.
+// It is built against the toolkit's own header, so the worker meets the real signatures.
+#include <cuda_runtime_api.h>
+
+#include <cstdlib>
+#include <map>
+
+#ifndef DRIVER_STATUS
+#define DRIVER_STATUS cudaSuccess
+#endif
+#ifndef DRIVER_VERSION
+#define DRIVER_VERSION CUDART_VERSION
+#endif
+
+namespace {
+
+constexpr size_t device_size = size_t{64} << 20;
+
+struct Block {
+  size_t size;
+  cudaMemoryType type;
+};
+std::map<const char*, Block> blocks;
+
+cudaError_t add(void* address, size_t size, cudaMemoryType type) {
+  blocks[static_cast<char*>(address)] = {size, type};
+  return cudaSuccess;
+}
+
+cudaError_t allocate(void** address, size_t size, cudaMemoryType type) {
+  return add(*address = std::calloc(1, size), size, type);
+}
+
+cudaError_t forget(void* address) {
+  return blocks.erase(static_cast<char*>(address)) == 1 ? cudaSuccess : cudaErrorInvalidValue;
+}
+
+cudaMemoryType type_of(const void* address) {
+  const auto* const byte = static_cast<const char*>(address);
+  for (const auto& [start, block] : blocks) {
+    if (byte >= start && byte < start + block.size) {
+      return block.type;
+    }
+  }
+  return cudaMemoryTypeUnregistered;
+}
+
+}  // namespace
+
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-inconsistent-declaration-parameter-name)
+extern "C" {
+
+void** __cudaRegisterFatBinary(void* /*binary*/) { return nullptr; }
+void __cudaRegisterFatBinaryEnd(void** /*handle*/) {}
+void __cudaUnregisterFatBinary(void** /*handle*/) {}
+
+const char* cudaGetErrorName(cudaError_t /*status*/) { return "cudaErrorFake"; }
+const char* cudaGetErrorString(cudaError_t /*status*/) { return "a fake error"; }
+cudaError_t cudaGetLastError() { return cudaSuccess; }
+cudaError_t cudaSetDevice(int /*device*/) { return cudaSuccess; }
+cudaError_t cudaSetDeviceFlags(unsigned /*flags*/) { return cudaSuccess; }
+cudaError_t cudaDeviceSynchronize() { return cudaSuccess; }
+cudaError_t cudaStreamQuery_ptsz(cudaStream_t /*stream*/) { return cudaSuccess; }
+
+cudaError_t cudaDriverGetVersion(int* version) {
+  *version = DRIVER_VERSION;
+  return cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceCount(int* count) {
+  *count = 1;
+  return DRIVER_STATUS;
+}
+
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int /*device*/) {
+  *value = attribute == cudaDevAttrComputeCapabilityMajor ? 8 : 6;
+  return cudaSuccess;
+}
+
+// As on a real card, managed memory that no kernel has touched takes none of it.
+cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
+  *free = *total = device_size;
+  return cudaSuccess;
+}
+
+cudaError_t cudaMallocManaged(void** address, size_t size, unsigned /*flags*/) {
+  return allocate(address, size, cudaMemoryTypeManaged);
+}
+
+cudaError_t cudaHostAlloc(void** address, size_t size, unsigned /*flags*/) {
+  return allocate(address, size, cudaMemoryTypeHost);
+}
+
+cudaError_t cudaFree(void* address) {
+  const cudaError_t status = forget(address);
+  std::free(address);
+  return status;
+}
+
+cudaError_t cudaFreeHost(void* address) { return cudaFree(address); }
+
+cudaError_t cudaHostRegister(void* address, size_t size, unsigned /*flags*/) {
+  return add(address, size, cudaMemoryTypeHost);
+}
+
+cudaError_t cudaHostUnregister(void* address) { return forget(address); }
+
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* address) {
+  attributes->type = type_of(address);
+  return cudaSuccess;
+}
+
+// Fails with the device's number, to show that a call came through with its arguments.
+#if CUDART_VERSION >= 13000
+cudaError_t cudaMemPrefetchAsync_ptsz(const void* /*address*/, size_t /*size*/,
+                                      cudaMemLocation to) {
+  return static_cast<cudaError_t>(to.id);
+}
+#else
+cudaError_t cudaMemPrefetchAsync_ptsz(const void* /*address*/, size_t /*size*/, int device) {
+  return static_cast<cudaError_t>(device);
+}
+#endif
+}
+// NOLINTEND(bugprone-reserved-identifier,readability-inconsistent-declaration-parameter-name)

@@ -1,0 +1,91 @@
+#include <cstring>
+#include <numeric>
+
+#include "base/bulk_copy.hpp"
+#include "channel/argument_writer.hpp"
+#include "channel/worker_client.hpp"
+#include "channel/worker_command.hpp"
+#include "support.hpp"
+
+namespace plcuda::channel {
+namespace {
+
+TEST(SharedBuffer, WastesAtMostAnEighth) {
+  for (size_t size = 1 << 20; size < size_t{1} << 36; size = size * 7 / 5) {
+    EXPECT_GE(SharedBuffer::capacity_for(size), size);
+    EXPECT_LE(SharedBuffer::capacity_for(size), size + size / 8);
+  }
+}
+
+TEST(SharedBuffer, KeepsItsStartThroughGrowthAndTrimming) {
+  const UniqueFd file = create_memory_file();
+  SharedBuffer writer(file.get(), argument_buffer_offset);
+  SharedBuffer reader(file.get(), argument_buffer_offset);
+  const size_t large = 3 * SharedBuffer::small_size;
+  writer.allocate(1)[0] = std::byte{1};
+  writer.allocate(large)[large - 1] = std::byte{2};
+  EXPECT_EQ(reader.map(large)[large - 1], std::byte{2});
+  reader.trim();
+  EXPECT_EQ(writer.data()[0], std::byte{1});
+  EXPECT_EQ(writer.data()[large - 1], std::byte{0});
+  EXPECT_NE(ftruncate(file.get(), 0), 0);
+}
+
+TEST(ArgumentWriter, AlignsEachPayload) {
+  const UniqueFd file = create_memory_file();
+  SharedBuffer buffer(file.get(), argument_buffer_offset);
+  test::PollingWaiter waiter;
+  Request request{};
+  ArgumentWriter writer(request, buffer, waiter);
+  const std::byte bytes[300] = {};
+  writer.add_copy(bytes, 24);
+  writer.add_null();
+  writer.add_copy(bytes);
+  EXPECT_EQ(request.argument_count, 3);
+  EXPECT_EQ(request.arguments[0].word, 256 - 24);
+  EXPECT_EQ(request.arguments[2].word, 768);
+  EXPECT_EQ(request.argument_bytes, 1068);
+}
+
+TEST(BulkCopy, CopiesExactlyItsRangeAtAnyAlignment) {
+  test::PollingWaiter waiter;
+  std::vector<uint32_t> numbers(10 << 20);
+  std::iota(numbers.begin(), numbers.end(), 1);
+  for (const size_t size : {size_t{0}, size_t{77}, (size_t{4} << 20) + 1, (size_t{37} << 20) + 5}) {
+    const auto source = std::as_bytes(std::span(numbers)).subspan(size % 13, size);
+    std::vector<std::byte> target(size + 4, std::byte{0xee});
+    bulk_copy(&target[3], source, waiter);
+    EXPECT_EQ(std::memcmp(&target[3], source.data(), size), 0) << size;
+    EXPECT_EQ(target[2], std::byte{0xee});
+    EXPECT_EQ(target.back(), std::byte{0xee});
+  }
+}
+
+TEST(Failure, IsReadSafelyWhateverItHolds) {
+  Failure failure{};
+  std::memset(&failure, 'x', sizeof failure);
+  const Error error = failure.load();
+  EXPECT_EQ(error.state(), sqlstate::external_routine_exception);
+  EXPECT_EQ(error.message().size(), sizeof failure.message);
+}
+
+TEST(WorkerCommand, IsRefusedByAnotherVersion) {
+  Command command = worker_command("/worker", WorkerMode::probe, {"/libcudart.so", 3});
+  EXPECT_EQ(WorkerArguments::parse(command.arguments).gpu.device_id, 3);
+  command.arguments[1] = std::to_string(protocol_version + 1);
+  EXPECT_THROW(WorkerArguments::parse(command.arguments), Error);
+}
+
+TEST(WorkerProcess, ExplainsAWorkerThatCannotStart) {
+  test::PollingWaiter waiter;
+  std::string output;
+  WorkerProcess worker({{"/bin/sh", "-c", "printf broken; exit 1"}, {}}, waiter,
+                       [&](std::string_view line) { output = line; });
+  worker.begin_request();
+  EXPECT_EQ(test::error_of([&] { worker.exchange(); }), "could not start the PL/CUDA worker");
+  EXPECT_EQ(output, "broken");
+  EXPECT_FALSE(worker.usable());
+}
+
+}  // namespace
+}  // namespace plcuda::channel

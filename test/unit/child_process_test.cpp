@@ -1,0 +1,53 @@
+#include "base/child_process.hpp"
+
+#include <sys/wait.h>
+
+#include "support.hpp"
+
+namespace plcuda {
+namespace {
+
+Command shell(const std::string& script) {
+  return {.arguments = {"/bin/sh", "-c", script}, .environment = {"PATH=/usr/bin:/bin"}};
+}
+
+TEST(ChildProcess, ReportsOutputAndStatus) {
+  test::PollingWaiter waiter;
+  const CommandResult result = run_command(shell("echo out; echo err >&2; exit 3"), waiter);
+  EXPECT_EQ(result.output, "out\nerr\n");
+  EXPECT_EQ(result.status.describe(), "exited with status 3");
+}
+
+TEST(ChildProcess, InheritsNoOtherDescriptor) {
+  test::PollingWaiter waiter;
+  const UniqueFd inheritable(fcntl(STDERR_FILENO, F_DUPFD, 40));
+  const Command check = shell(fmt::format("test ! -e /proc/self/fd/{}", inheritable.get()));
+  EXPECT_TRUE(run_command(check, waiter).status.succeeded());
+}
+
+TEST(ChildProcess, NamesAProgramThatIsMissing) {
+  test::PollingWaiter waiter;
+  EXPECT_EQ(test::error_of([&] {
+              run_command({{"/nowhere"}, {}}, waiter);
+            }),
+            "could not run \"/nowhere\": No such file or directory");
+}
+
+// The pipe ends only when the grandchild, which would sleep on, has gone too.
+TEST(ChildProcess, ItsGroupDiesWithAnOwnerThatRunsNoDestructor) {
+  Pipe output;
+  const pid_t owner = fork();
+  if (owner == 0) {
+    const ChildProcess child(shell("sleep 30 & sleep 30"), output.writer.get());
+    usleep(100'000);
+    _exit(0);
+  }
+  output.writer.reset();
+  waitpid(owner, nullptr, 0);
+  pollfd end{.fd = output.reader.get(), .events = POLLIN, .revents = 0};
+  ASSERT_EQ(poll(&end, 1, 15'000), 1);
+  EXPECT_EQ(end.revents, POLLHUP);
+}
+
+}  // namespace
+}  // namespace plcuda
