@@ -1,6 +1,7 @@
 """The cost of a PL/CUDA call: warm, with large arguments, and the first in a connection."""
 
 import array
+import contextlib
 import os
 import statistics
 import subprocess
@@ -8,6 +9,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+
+import psycopg
 
 from bench.report import Figure, Report, medians, seconds
 from tools import processes
@@ -149,6 +152,25 @@ def cpu_use(connection: Connection, report: Report) -> None:
     )
 
 
+def cancel_delay(connection: Connection, report: Report) -> None:
+    timeout = 0.2
+
+    def delay(function: str) -> float:
+        value(connection, f"SELECT {function}(0)")
+        start = time.perf_counter()
+        with contextlib.suppress(psycopg.errors.QueryCanceled):
+            connection.execute(
+                f"SET LOCAL statement_timeout = '{timeout}s'; SELECT {function}(5)".encode()
+            )
+        return time.perf_counter() - start - timeout
+
+    kernel, host = medians(lambda: delay("long_kernel"), lambda: delay("long_loop"), rounds=3)
+    report.section(
+        "From a timeout to its error", Figure("in a kernel", kernel), Figure("in a host loop", host)
+    )
+    report.at_most(Figure("the slower", max(kernel, host)), Figure("one second", 1), 1)
+
+
 def memory_use(connection: Connection, report: Report) -> None:
     dot_product(connection, "plcuda", SMALL, 1)
     worker = worker_of(connection)
@@ -176,6 +198,7 @@ def run(cluster: Cluster, report: Report) -> None:
         connection.execute((PROJECT / "bench/calls.sql").read_bytes())
     first_call(cluster, bare, report)
     with cluster.connect() as connection:
+        cancel_delay(connection, report)
         cpu_use(connection, report)
         memory_use(connection, report)
         warm_call(connection, bare, report)

@@ -49,6 +49,15 @@ return arg1;
 #plcuda_end
 $$;
 
+CREATE FUNCTION long_loop(seconds int) RETURNS int LANGUAGE plcuda AS $$
+#plcuda_decl
+#include <time.h>
+#plcuda_begin
+for (const time_t end = time(nullptr) + arg1; time(nullptr) < end;) {}
+return arg1;
+#plcuda_end
+$$;
+
 CREATE EXTENSION plpython3u;
 
 CREATE FUNCTION cupy_one_kernel(i int) RETURNS int LANGUAGE plpython3u AS $$

@@ -48,7 +48,9 @@ CASES = {
     "at_exit": 'atexit([] { puts("bye"); }); return 1;',
     "random": "return rand() ^ lrand48();",
     "stream": "std::cout << 255 << std::endl << std::hex; return 1;",
-    "output": r'printf("one\ntw"); fputs("o\n", stderr); return fwrite("\n\xff\0%s", 1, 5, stdout);',
+    "output": r"""
+        printf("one\ntw"); fputs("o\n", stderr); fwrite("\n\xff\0%s", 1, 5, stdout);
+        return 1;""",
     "flood": 'for (int i = 0; i < 1000000; i++) puts("line"); return 1;',
     "long_line": "std::cout << std::string(1 << 20, 'x'); return 1;",
     "last_words": 'printf("about to crash"); abort();',
