@@ -79,7 +79,8 @@ Datum unnest(FunctionCallInfo fcinfo) {
   check_columns(fcinfo, matrix);
   with_element_type(matrix.type.size, [&]<class T>(T) {
     pg::call([&] {
-      InitMaterializedSRF(fcinfo, 0);
+      // With this flag the result gets a copy of the descriptor. The executor frees what it gets.
+      InitMaterializedSRF(fcinfo, MAT_SRF_USE_EXPECTED_DESC);
       const auto* result = reinterpret_cast<ReturnSetInfo*>(fcinfo->resultinfo);
       auto* values = static_cast<Datum*>(palloc(matrix.shape.width * sizeof(Datum)));
       auto* nulls = static_cast<bool*>(palloc0(matrix.shape.width * sizeof(bool)));

@@ -192,6 +192,22 @@ def test_dump_and_restore_from_another_schema(cluster, db):
         assert target.execute("TABLE v").fetchall() == expected
 
 
+def test_unnest_runs_again_for_each_outer_row(db):
+    outer = "generate_series(1, 50) AS g"
+    inner = "matrix_unnest(ARRAY[g, -g]) AS (a int)"
+    assert db.rows(f"SELECT a FROM {outer}, {inner}") == [
+        (s * g,) for g in range(1, 51) for s in (1, -1)
+    ]
+    assert db.rows(f"SELECT (SELECT max(a) FROM {inner}) FROM {outer}") == [
+        (g,) for g in range(1, 51)
+    ]
+
+
+def test_unnest_beside_another_function(db):
+    functions = "matrix_unnest(ARRAY[1, 2]) AS (a int), matrix_unnest(ARRAY[true]) AS (b bool)"
+    assert db.rows(f"SELECT * FROM ROWS FROM ({functions})") == [(1, True), (2, None)]
+
+
 @pytest.mark.parametrize(
     "call",
     [
