@@ -3,6 +3,7 @@
 JOBS ?= $(shell nproc)
 BUILD = $(MAKE) --no-print-directory -j$(JOBS)
 PY = tools/python
+REQUIRE_TOOLKIT = $(PY) -m tools.toolkit >/dev/null
 OTHER_GOALS := $(filter-out $(WORKFLOWS),$(MAKECMDGOALS))
 
 .NOTPARALLEL:
@@ -10,14 +11,16 @@ OTHER_GOALS := $(filter-out $(WORKFLOWS),$(MAKECMDGOALS))
 
 demo:
 	@tools/install-packages build run
+	@$(REQUIRE_TOOLKIT)
 	@$(BUILD) all
 	@$(PY) -m tools.demo
 
 check-gpu: export PLCUDA_REQUIRE_GPU = 1
 check check-gpu:
 	@tools/install-packages build run test
-	@$(BUILD) all build/unit-tests
+	@$(REQUIRE_TOOLKIT)
 	@$(PY) -m tools.gpu
+	@$(BUILD) all build/unit-tests
 	build/unit-tests --gtest_brief=1
 	$(PY) -m tools.with_cluster $(MAKE) --no-print-directory installcheck
 	$(PY) -m pytest $(PYTEST_FLAGS)

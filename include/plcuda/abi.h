@@ -2,7 +2,7 @@
 // on it, and are recompiled whenever it changes.
 #pragma once
 
-#include <stdint.h>
+#include <cstdint>
 
 namespace plcuda::abi {
 
@@ -42,6 +42,8 @@ void plcuda_entry(plcuda::abi::Call* call);
 
 // Defined by the worker.
 bool plcuda_argument_is_null(long index);
+void plcuda_note_error_check(const char* file);
+[[noreturn]] void plcuda_exit(int status);
 [[noreturn]] void plcuda_fail(const char* file, int line, int cuda_status, const char* format, ...)
     __attribute__((format(printf, 4, 5)));
 }

@@ -2,6 +2,7 @@
 // it, so it stays light.
 #pragma once
 
+// NOLINTBEGIN(modernize-deprecated-headers): programs expect C's names in the global namespace.
 #include <assert.h>
 #include <errno.h>
 #include <float.h>
@@ -12,6 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+// NOLINTEND(modernize-deprecated-headers)
 
 #include <cuda_runtime.h>
 

@@ -1,5 +1,7 @@
 #include "channel/argument_writer.hpp"
 
+#include <cstring>
+
 #include "base/bulk_copy.hpp"
 
 namespace plcuda::channel {
@@ -18,20 +20,23 @@ void ArgumentWriter::add(Argument argument) {
 
 std::byte* ArgumentWriter::add_unfilled(size_t size, size_t payload_offset) {
   constexpr size_t step = size_t{64} << 20;  // Between checks for a cancel.
-  const size_t start = size_ + (-(size_ + payload_offset) % payload_alignment);
-  size_ = start + size;
+  const size_t gap = size_;
+  const size_t start = gap + (-(gap + payload_offset) % payload_alignment);
+  size_ = start + size + zeros_after_value;
   buffer_.map(size_);
   for (size_t end = start + step; end < size_; end += step) {
     buffer_.allocate(end);
     waiter_.check_for_interrupts();
   }
-  std::byte* const value = buffer_.allocate(size_) + start;
-  add({.word = start, .kind = Argument::Kind::by_reference});
-  return value;
+  std::byte* const data = buffer_.allocate(size_);
+  std::memset(data + gap, 0, start - gap);
+  std::memset(data + start + size, 0, zeros_after_value);
+  add({.word = start, .size = static_cast<uint32_t>(size), .kind = Argument::Kind::by_reference});
+  return data + start;
 }
 
-void ArgumentWriter::add_copy(std::span<const std::byte> bytes, size_t payload_offset) {
-  bulk_copy(add_unfilled(bytes.size(), payload_offset), bytes, waiter_);
+void ArgumentWriter::add_copy(std::span<const std::byte> bytes) {
+  bulk_copy(add_unfilled(bytes.size(), 0), bytes, waiter_);
 }
 
 }  // namespace plcuda::channel

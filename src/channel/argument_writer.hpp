@@ -14,16 +14,21 @@ class ArgumentWriter {
   // What cudaMalloc gives: reads coalesce, and vector loads are legal.
   static constexpr size_t payload_alignment = 256;
 
+  // Code that takes text for a C string would otherwise read on into an earlier call's bytes.
+  static constexpr size_t zeros_after_value = 8;
+
   ArgumentWriter(Request& request, SharedBuffer& buffer, Waiter& waiter);
 
-  void add_null() { add({.word = 0, .kind = Argument::Kind::null}); }
-  void add_value(uint64_t word) { add({.word = word, .kind = Argument::Kind::by_value}); }
+  void add_null() { add({.word = 0, .size = 0, .kind = Argument::Kind::null}); }
+  void add_value(uint64_t word) {
+    add({.word = word, .size = 0, .kind = Argument::Kind::by_value});
+  }
 
   // Places a value so that its bytes from `payload_offset` on are aligned. The caller fills it in
   // before adding another.
   std::byte* add_unfilled(size_t size, size_t payload_offset);
 
-  void add_copy(std::span<const std::byte> bytes, size_t payload_offset = 0);
+  void add_copy(std::span<const std::byte> bytes);
 
  private:
   void add(Argument argument);

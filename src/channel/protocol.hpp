@@ -54,6 +54,7 @@ struct Argument {
   enum class Kind : uint8_t { null, by_value, by_reference };
 
   uint64_t word;  // The value, or its offset in the argument buffer.
+  uint32_t size;  // Of a value by reference.
   Kind kind;
 };
 

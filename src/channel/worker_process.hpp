@@ -31,7 +31,8 @@ class WorkerProcess {
   // Valid until release().
   std::span<const std::byte> result_bytes(size_t size);
 
-  // False after an interrupted exchange, and once the worker has died or asked to be replaced.
+  // True from the first reply on, unless an exchange was interrupted, or the worker has died or
+  // asked to be replaced. A worker that has had no call does not know when to time out.
   bool usable() const { return usable_; }
 
  private:
@@ -58,7 +59,7 @@ class WorkerProcess {
   ChildProcess child_;
   uint64_t requests_ = 0;
   uint32_t times_trimmed_ = 0;
-  bool usable_ = true;
+  bool usable_ = false;
 };
 
 }  // namespace plcuda::channel

@@ -17,7 +17,7 @@ class Builder {
 
   Builder(const Options& options, DiskCache cache, Waiter& waiter);
 
-  channel::ModuleImage build(const Program& program) const;
+  CompiledModule build(const Program& program) const;
 
   // Writes the source into the cache for a person to read, and returns its path.
   Path keep_source(const Program& program) const;

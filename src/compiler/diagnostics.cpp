@@ -14,6 +14,10 @@ struct Diagnostic {
   std::string_view file;
   std::string_view line;
   std::string_view text;
+
+  std::string summary() const {
+    return fmt::format("line {} of {}: {}", line, file, text.substr(0, most_summary));
+  }
 };
 
 bool is_number(std::string_view text) {
@@ -21,9 +25,10 @@ bool is_number(std::string_view text) {
 }
 
 // nvcc writes "file(line): error: text", and g++ "file:line:column: error: text".
-std::optional<Diagnostic> parse_error(std::string_view line) {
+std::optional<Diagnostic> parse(std::string_view line,
+                                std::initializer_list<std::string_view> kinds) {
   size_t marker = std::string_view::npos;
-  for (const char* kind : {": error", ": fatal error", ": catastrophic error"}) {
+  for (const std::string_view kind : kinds) {
     marker = std::min(marker, line.find(kind));
   }
   const size_t text = line.find(": ", marker + 1);
@@ -38,6 +43,10 @@ std::optional<Diagnostic> parse_error(std::string_view line) {
     return std::nullopt;
   }
   return Diagnostic{place.substr(0, end_of_file), number, line.substr(text + 2)};
+}
+
+std::optional<Diagnostic> parse_error(std::string_view line) {
+  return parse(line, {": error", ": fatal error", ": catastrophic error"});
 }
 
 // The rest of the first line that holds `marker`, from the marker on.
@@ -59,6 +68,17 @@ Error build_error(const CommandResult& result, SqlState state, std::string_view 
   return Error(state, "could not compile PL/CUDA function{}{}", summary.empty() ? "" : ": ",
                summary)
       .detail("{}", detail_of(result));
+}
+
+std::string_view hint_for(std::string_view error) {
+  if (contains(error, "calling a __device__ function")) {
+    return "If a STATIC_INLINE or STATIC_FUNCTION helper is for the device only, declare it with "
+           "DEVICE_INLINE or DEVICE_FUNCTION.";
+  }
+  if (contains(error, "bypasses initialization")) {
+    return "Declare the variable before the goto, or put braces round its scope.";
+  }
+  return {};
 }
 
 // For a failure with no line: the machine's, or one at the end of the source or in ptxas.
@@ -92,13 +112,27 @@ size_t count_errors(std::string_view output) {
                        [](std::string_view line) { return parse_error(line).has_value(); });
 }
 
+std::string grave_warnings(std::string_view output) {
+  constexpr size_t most_warnings = 10;
+  std::vector<std::string> seen;  // The host's pass and the device's say the same.
+  std::string warnings;
+  for (const std::string_view line : split(output, '\n')) {
+    // A host function called from device code, which nvcc drops; and a missing return.
+    const auto warning = parse(line, {": warning #20011", ": warning #20014", ": warning #940"});
+    if (warning && seen.size() < most_warnings &&
+        std::find(seen.begin(), seen.end(), warning->summary()) == seen.end()) {
+      warnings += seen.emplace_back(warning->summary()) + "\n";
+    }
+  }
+  return warnings;
+}
+
 Error compile_error(const CommandResult& result) {
   for (const std::string_view line : split(result.output, '\n')) {
     if (const std::optional<Diagnostic> error = parse_error(line);
         error && !contains(error->text, "No space left on device")) {
-      return build_error(result, sqlstate::syntax_error,
-                         fmt::format("line {} of {}: {}", error->line, error->file,
-                                     error->text.substr(0, most_summary)));
+      return build_error(result, sqlstate::syntax_error, error->summary())
+          .hint("{}", hint_for(error->text));
     }
   }
   return unplaced_error(result);

@@ -10,6 +10,9 @@ namespace plcuda::compiler {
 
 size_t count_errors(std::string_view output);
 
+// The warnings that mean a wrong answer or a crash if the code is reached, a line each.
+std::string grave_warnings(std::string_view output);
+
 // The message names the first error and its line; the detail has the output, up to a limit.
 Error compile_error(const CommandResult& result);
 Error link_error(const CommandResult& result);

@@ -5,11 +5,6 @@
 namespace plcuda::compiler {
 namespace {
 
-bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts) {
-  return std::any_of(parts.begin(), parts.end(),
-                     [text](std::string_view part) { return contains(text, part); });
-}
-
 // Variables that the C runtime, <iostream> and nvcc add to every module.
 bool is_toolchain_variable(std::string_view name) {
   const bool in_launch_stub = starts_with_any(name, {"_ZZ", "_ZGVZ"}) &&
@@ -28,6 +23,16 @@ bool is_host_static(const ElfSymbol& symbol) {
 bool is_device_static(const ElfSymbol& symbol) {
   return symbol.is_variable && symbol.section.starts_with(".nv.global") &&
          !starts_with_any(symbol.name, {"$str", "__unnamed_", "__cudart_", "__const_", "_ZTV"});
+}
+
+// A static object can be optimised down to its constructor. Before g++ 13, <iostream> adds one.
+bool has_static_constructor(const std::vector<ElfSymbol>& host, bool uses_library_state) {
+  const auto has = [&](std::string_view prefix) {
+    return std::any_of(host.begin(), host.end(), [prefix](const ElfSymbol& symbol) {
+      return symbol.name.starts_with(prefix);
+    });
+  };
+  return has("_GLOBAL__sub_I_") && (uses_library_state || !has("_ZStL8__ioinit"));
 }
 
 bool is_driver_function(std::string_view name) {
@@ -60,8 +65,9 @@ bool starts_threads(std::string_view name) {
 }
 
 bool touches_library_state(std::string_view name) {
-  return is_one_of(name, {"rand", "srand", "random", "srandom", "drand48", "lrand48", "mrand48",
-                          "srand48", "seed48", "lcong48", "_ZSt4cout", "_ZSt4cerr", "_ZSt4clog"});
+  return is_one_of(
+      name, {"rand", "srand", "random", "srandom", "drand48", "lrand48", "mrand48", "srand48",
+             "seed48", "lcong48", "fetestexcept", "_ZSt4cout", "_ZSt4cerr", "_ZSt4clog"});
 }
 
 bool changes_the_process(std::string_view name) {
@@ -69,7 +75,11 @@ bool changes_the_process(std::string_view name) {
     return contains_any(name, {"Alloc", "Create", "Load", "Open", "Register", "Reset", "Retain",
                                "CtxSet", "CtxPush", "CtxPop"});
   }
-  return starts_with_any(name, {"cudaDeviceSet", "cudaSetDeviceFlags", "cudaDeviceEnablePeer",
+  // Wide output makes a stream refuse narrow output from then on.
+  const bool writes_wide = contains_any(name, {"putwc", "fputws", "fwide", "_ZSt5wc"}) ||
+                           (contains(name, "wprintf") && !contains(name, "swprintf"));
+  return writes_wide ||
+         starts_with_any(name, {"cudaDeviceSet", "cudaSetDeviceFlags", "cudaDeviceEnablePeer",
                                 "cudaIpcOpen", "cudaLibraryLoad", "ncclCommInit", "setrlimit",
                                 "_ZNSt6locale6global", "_ZNSt8ios_base15sync_with_stdio",
                                 "_ZSt13set_terminate", "_ZSt15set_new_handler"}) ||
@@ -108,6 +118,7 @@ channel::ModuleTraits deduce_traits(const std::vector<ElfSymbol>& host,
       traits.needs_own_process |= changes_the_process(name);
     }
   }
+  traits.has_statics |= has_static_constructor(host, traits.uses_library_state);
   for (const ElfSymbol& symbol : device) {
     traits.has_statics |= is_device_static(symbol);
     traits.needs_full_waits |= is_one_of(symbol.name, {"vprintf", "__assertfail"});

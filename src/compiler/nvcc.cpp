@@ -35,21 +35,40 @@ CommandResult run_tool(std::vector<std::string> arguments, const Path& directory
   return run_command(command, waiter);
 }
 
-void compile_object(const Program& program, std::vector<std::string> arguments,
-                    const Path& directory, Waiter& waiter) {
+// Another reading of a classic name, which the headers explain, and the errors that call for it.
+struct SecondReading {
+  std::string_view name;
+  std::string_view symptom;
+  const char* definition;
+};
+
+constexpr SecondReading second_readings[] = {
+    {"STATIC_", "host", "-DPLCUDA_STATIC_IS_DEVICE_ONLY"},
+    {"PLCUDA_OFFSETOF", "constant", "-DPLCUDA_OFFSETOF_IS_CONSTANT"},
+};
+
+// Returns what the compiler printed.
+std::string compile_object(const Program& program, std::vector<std::string> arguments,
+                           const Path& directory, Waiter& waiter) {
   CommandResult result = run_tool(arguments, directory, waiter);
-  if (!result.status.succeeded() &&
-      (contains(program.source, "STATIC_INLINE") || contains(program.source, "STATIC_FUNCTION"))) {
-    // See plcuda/classic/kernels.h. The reading with fewer errors is the one the author meant.
-    arguments.emplace_back("-DPLCUDA_STATIC_IS_DEVICE_ONLY");
+  for (const SecondReading& reading : second_readings) {
+    if (result.status.succeeded() || !contains(program.source, reading.name) ||
+        !contains(result.output, reading.symptom)) {
+      continue;
+    }
+    arguments.emplace_back(reading.definition);
     CommandResult second = run_tool(arguments, directory, waiter);
-    if (second.status.succeeded() || count_errors(second.output) < count_errors(result.output)) {
+    // A reading that brings more errors is not the one that the author meant.
+    if (second.status.succeeded() || count_errors(second.output) <= count_errors(result.output)) {
       result = std::move(second);
+    } else {
+      arguments.pop_back();
     }
   }
   if (!result.status.succeeded()) {
     throw compile_error(result);
   }
+  return std::move(result.output);
 }
 
 std::string read_cubin(const Path& directory) {
@@ -155,7 +174,7 @@ CompiledModule Nvcc::compile(const Program& program, const Path& directory, Wait
     throw os_error("link the PL/CUDA headers into the build directory");
   }
 
-  compile_object(program, compile_arguments(), directory, waiter);
+  const std::string output = compile_object(program, compile_arguments(), directory, waiter);
   if (const CommandResult result = run_tool(link_arguments(program), directory, waiter);
       !result.status.succeeded()) {
     throw link_error(result);
@@ -166,6 +185,7 @@ CompiledModule Nvcc::compile(const Program& program, const Path& directory, Wait
   const std::string cubin = read_cubin(directory);
   module.image.traits =
       deduce_traits(read_elf_symbols(module.image.bytes), read_elf_symbols(cubin));
+  module.warnings = grave_warnings(output);
   module.outside_headers = parse_dependencies(read_file(directory / dependency_file));
   return module;
 }

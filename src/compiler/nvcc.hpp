@@ -11,6 +11,7 @@ namespace plcuda::compiler {
 
 struct CompiledModule {
   channel::ModuleImage image;
+  std::string warnings;                      // A line each.
   std::vector<std::string> outside_headers;  // Every header that it read, other than ours.
 };
 

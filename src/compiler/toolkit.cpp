@@ -25,7 +25,7 @@ Path find_home(std::string_view cuda_home) {
     }
     return cuda_home;
   }
-  for (const Path home : {environment_variable("CUDA_HOME"), {"/usr/local/cuda"}, {"/opt/cuda"}}) {
+  for (Path home : {environment_variable("CUDA_HOME"), {"/usr/local/cuda"}, {"/opt/cuda"}}) {
     if (has_nvcc(home)) {
       return home;
     }

@@ -1,6 +1,8 @@
 #include "language/arguments.hpp"
 
+#include "base/bulk_copy.hpp"
 #include "language/column_major.hpp"
+#include "pg/latch_waiter.hpp"
 #include "pg/values.hpp"
 
 namespace plcuda::language {
@@ -10,11 +12,24 @@ std::span<const std::byte> bytes_at(const void* address, size_t size) {
   return {static_cast<const std::byte*>(address), size};
 }
 
-void write_array(channel::ArgumentWriter& writer, const ArrayType* array, MatrixOrder order) {
-  if (order == MatrixOrder::column && is_reorderable(array)) {
-    copy_to_column_major(array, writer.add_unfilled(VARSIZE(array), ARR_DATA_OFFSET(array)));
+// An array keeps its bitmap when its last NULL is overwritten or sliced off. The overlay types
+// have no room for one, so it is left out.
+void write_array(channel::ArgumentWriter& writer, ArrayType* array, MatrixOrder order) {
+  const bool reorder = order == MatrixOrder::column && is_reorderable(array);
+  const size_t header_size =
+      array_contains_nulls(array) ? ARR_DATA_OFFSET(array) : ARR_OVERHEAD_NONULLS(ARR_NDIM(array));
+  const auto values = bytes_at(ARR_DATA_PTR(array), VARSIZE(array) - ARR_DATA_OFFSET(array));
+
+  std::byte* const copy = writer.add_unfilled(header_size + values.size(), header_size);
+  std::memcpy(copy, array, header_size);
+  if (header_size != static_cast<size_t>(ARR_DATA_OFFSET(array))) {
+    SET_VARSIZE(copy, header_size + values.size());
+    reinterpret_cast<ArrayType*>(copy)->dataoffset = 0;
+  }
+  if (reorder) {
+    copy_to_column_major(array, copy + header_size);
   } else {
-    writer.add_copy(bytes_at(array, VARSIZE(array)), ARR_DATA_OFFSET(array));
+    bulk_copy(copy + header_size, values, pg::latch_waiter());
   }
 }
 

@@ -52,8 +52,16 @@ bool has_variable_subscript(std::string_view code) {
   return false;
 }
 
-// g++ takes only constant subscripts in offsetof, and the replacement is no constant expression.
-// So each use gets the one that can work.
+// Whether that place is in a macro with parameters, any of which might bring a subscript.
+bool is_in_macro(const std::vector<CodeLine>& lines, size_t index, size_t at) {
+  std::string_view head = std::string_view(lines[index].line.code).substr(0, at);
+  while (index > 0 && lines[index - 1].line.code.ends_with('\\')) {
+    head = lines[--index].line.code;
+  }
+  return trim(head).starts_with('#') && contains(head, "define") && contains(head, ")");
+}
+
+// See PLCUDA_OFFSETOF in plcuda/classic/postgres.h.
 std::string with_runtime_offsetof(const std::vector<CodeLine>& lines, size_t index) {
   constexpr std::string_view name = "offsetof";
   constexpr size_t most_lines_in_a_use = 8;
@@ -66,7 +74,9 @@ std::string with_runtime_offsetof(const std::vector<CodeLine>& lines, size_t ind
          ++next) {
       rest += lines[next].line.code;
     }
-    if ((at == 0 || !is_word_character(line.code[at - 1])) && has_variable_subscript(trim(rest))) {
+    const bool is_a_use =
+        (at == 0 || !is_word_character(line.code[at - 1])) && trim(rest).starts_with('(');
+    if (is_a_use && (has_variable_subscript(trim(rest)) || is_in_macro(lines, index, at))) {
       text.replace(at, name.size(), "PLCUDA_OFFSETOF");
     }
   }

@@ -129,7 +129,7 @@ class Parser {
       set_once(body_.sanity_check, directive.helper_name(), directive);
     } else if (directive.name == "matrix_order") {
       if (!is_one_of(directive.argument, {"row", "column"})) {
-        throw directive.error("takes \"row\" or \"column\"");
+        throw directive.error(R"(takes "row" or "column")");
       }
       set_once(body_.matrix_order,
                directive.argument == "row" ? MatrixOrder::row : MatrixOrder::column, directive);

@@ -1,7 +1,5 @@
 #include "language/column_major.hpp"
 
-#include <cstring>
-
 #include "matrix/pg_array.hpp"
 #include "matrix/transpose.hpp"
 
@@ -20,10 +18,8 @@ size_t matrix_element_size(const ArrayType* array) {
 }
 
 void copy_transposed(const ArrayType* array, std::byte* target, size_t height, size_t width) {
-  const size_t header = ARR_DATA_OFFSET(array);
-  std::memcpy(target, array, header);
-  matrix::transpose(reinterpret_cast<const std::byte*>(array) + header, target + header, height,
-                    width, matrix_element_size(array), pg::check_for_interrupts);
+  matrix::transpose(reinterpret_cast<const std::byte*>(ARR_DATA_PTR(array)), target, height, width,
+                    matrix_element_size(array), pg::check_for_interrupts);
 }
 
 }  // namespace

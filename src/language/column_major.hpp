@@ -15,7 +15,7 @@ namespace plcuda::language {
 // holds a NULL, which has no place among the values.
 bool is_reorderable(const ArrayType* array);
 
-// `target` has room for the whole array.
+// These write the values, without the header.
 void copy_to_column_major(const ArrayType* array, std::byte* target);
 void copy_to_row_major(const ArrayType* array, std::byte* target);
 

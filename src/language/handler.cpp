@@ -10,11 +10,16 @@ namespace {
 
 class SqlInvocation final : public channel::Invocation {
  public:
-  SqlInvocation(const Signature& signature, const ReadyProgram& program, FunctionCallInfo fcinfo)
-      : signature_(signature), program_(program), fcinfo_(fcinfo) {}
+  SqlInvocation(const Procedure& procedure, const ReadyProgram& program, FunctionCallInfo fcinfo)
+      : signature_(procedure.signature),
+        program_(program),
+        fcinfo_(fcinfo),
+        warnings_(procedure.has_includes() ? session::Warnings::show : session::Warnings::hide) {}
 
   const std::string& module_id() override { return program_.module_id(settings::debug()); }
-  channel::ModuleImage build_module() override { return session::build(program_.program()); }
+  channel::ModuleImage build_module() override {
+    return session::build(program_.program(), warnings_);
+  }
 
   channel::CallOptions options() override {
     return {.result = layout_of(signature_.result.value),
@@ -47,6 +52,7 @@ class SqlInvocation final : public channel::Invocation {
   const Signature& signature_;
   const ReadyProgram& program_;
   FunctionCallInfo fcinfo_;
+  session::Warnings warnings_;
   NullableDatum result_{.value = 0, .isnull = true};
 };
 
@@ -60,7 +66,7 @@ Datum call_function(FunctionCallInfo fcinfo, NameData& name) {
     helpers::run_sanity_check(*procedure, *own_check, fcinfo);
   }
   if (!procedure->has_includes()) {
-    return SqlInvocation(procedure->signature, procedure->as_is, fcinfo).run();
+    return SqlInvocation(*procedure, procedure->as_is, fcinfo).run();
   }
 
   const Body expanded = parse_body(procedure->text, [&](const HelperName& helper) {
@@ -70,7 +76,7 @@ Datum call_function(FunctionCallInfo fcinfo, NameData& name) {
     helpers::run_sanity_check(*procedure, *expanded.sanity_check, fcinfo);
   }
   const ReadyProgram program(expanded, procedure->signature);
-  return SqlInvocation(procedure->signature, program, fcinfo).run();
+  return SqlInvocation(*procedure, program, fcinfo).run();
 }
 
 void add_error_context(void* name) {

@@ -20,7 +20,8 @@ Datum accept_array(ArrayType* array, const ResultType& type, MatrixOrder order) 
     return PointerGetDatum(array);
   }
   std::byte* const reordered = allocate(VARSIZE(array));
-  copy_to_row_major(array, reordered);
+  std::memcpy(reordered, array, ARR_DATA_OFFSET(array));
+  copy_to_row_major(array, reordered + ARR_DATA_OFFSET(array));
   pfree(array);
   return PointerGetDatum(reordered);
 }

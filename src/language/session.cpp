@@ -1,5 +1,6 @@
 #include "language/session.hpp"
 
+#include "base/text.hpp"
 #include "channel/worker_command.hpp"
 #include "compiler/builder.hpp"
 #include "language/settings.hpp"
@@ -63,7 +64,7 @@ void stop_worker_at_exit() {
 
 }  // namespace
 
-channel::ModuleImage build(const compiler::Program& program) {
+channel::ModuleImage build(const compiler::Program& program, Warnings warnings) {
   const pg::DescriptorQuota descriptors(descriptors_for_a_child);
   const compiler::Builder builder({.toolkit = compiler::Toolkit::locate(settings::cuda_home()),
                                    .support = support_files(),
@@ -73,7 +74,13 @@ channel::ModuleImage build(const compiler::Program& program) {
   if (settings::debug()) {
     pg::notice(fmt::format("PL/CUDA source kept in \"{}\"", builder.keep_source(program).native()));
   }
-  return builder.build(program);
+  compiler::CompiledModule module = builder.build(program);
+  if (warnings == Warnings::show) {
+    for (const std::string_view warning : split(module.warnings, '\n')) {
+      pg::report(WARNING, Error(sqlstate::warning, "{}", warning));
+    }
+  }
+  return std::move(module.image);
 }
 
 channel::WorkerClient& worker() {

@@ -6,7 +6,9 @@
 
 namespace plcuda::language::session {
 
-channel::ModuleImage build(const compiler::Program& program);
+// The compiler's warnings are for whoever first sees the source built: its author, where possible.
+enum class Warnings { show, hide };
+channel::ModuleImage build(const compiler::Program& program, Warnings warnings);
 
 // A change of settings that a running worker cannot follow gives a new one.
 channel::WorkerClient& worker();

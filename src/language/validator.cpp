@@ -34,7 +34,7 @@ Datum validate(FunctionCallInfo fcinfo) {
   helpers::validate(*procedure);
   warn_of_unstated_order(procedure->body);
   if (!procedure->has_includes()) {
-    session::build(procedure->as_is.program());
+    session::build(procedure->as_is.program(), session::Warnings::show);
   }
   PG_RETURN_VOID();
 }

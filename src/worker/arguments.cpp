@@ -27,29 +27,33 @@ std::span<std::byte> Arguments::map(const channel::Request& request) {
 
 const uint64_t* Arguments::prepare(const channel::Request& request, bool for_gpu) {
   current_request = &request;
-  bytes_ = map(request);
-  if (for_gpu && !bytes_.empty()) {
+  std::span<std::byte> bytes = map(request);
+  if (for_gpu && !bytes.empty()) {
     if (request.managed_memory == channel::ManagedMemory::always) {
-      std::byte* const managed = gpu_memory::allocate_managed(bytes_.size());
-      std::memcpy(managed, bytes_.data(), bytes_.size());
-      bytes_ = {managed, bytes_.size()};
-    } else if (bytes_.size() > pinned_size_) {
-      pin(channel::SharedBuffer::capacity_for(bytes_.size()));
+      std::byte* const managed = gpu_memory::allocate_managed(bytes.size());
+      std::memcpy(managed, bytes.data(), bytes.size());
+      bytes = {managed, bytes.size()};
+    } else if (bytes.size() > pinned_size_) {
+      pin(channel::SharedBuffer::capacity_for(bytes.size()));
     }
   }
   for (size_t i = 0; i < request.argument_count; ++i) {
     const channel::Argument& argument = request.arguments[i];
     words_[i] = argument.kind == channel::Argument::Kind::by_reference
-                    ? abi::to_word(bytes_.data() + argument.word)
+                    ? abi::to_word(bytes.data() + argument.word)
                     : argument.word;
   }
   return words_.data();
 }
 
 std::optional<size_t> Arguments::extent(const void* address) const {
-  const uintptr_t offset =
-      reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(bytes_.data());
-  return offset < bytes_.size() ? std::optional(bytes_.size() - offset) : std::nullopt;
+  for (size_t i = 0; i < current_request->argument_count; ++i) {
+    const size_t size = current_request->arguments[i].size;
+    if (const uint64_t offset = abi::to_word(address) - words_[i]; offset < size) {
+      return size - offset;
+    }
+  }
+  return std::nullopt;
 }
 
 void Arguments::pin(size_t size) {

@@ -18,7 +18,7 @@ class Arguments {
   // A word for each argument.
   const uint64_t* prepare(const channel::Request& request, bool for_gpu);
 
-  // The bytes from an address among the arguments to their end.
+  // The bytes from an address inside an argument to its end.
   std::optional<size_t> extent(const void* address) const;
 
   // Must come before the buffer is trimmed.
@@ -29,7 +29,6 @@ class Arguments {
 
   channel::SharedBuffer& buffer_;
   size_t pinned_size_ = 0;
-  std::span<std::byte> bytes_;
   std::array<uint64_t, abi::max_arguments> words_{};
 };
 

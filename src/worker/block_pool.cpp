@@ -49,9 +49,6 @@ std::byte* BlockPool::take_spare(size_t capacity) {
 }
 
 std::byte* BlockPool::grow(size_t capacity) {
-  if (spare_bytes_ > spare_limit_) {
-    release_spares();
-  }
   auto* const address = static_cast<std::byte*>(source_.allocate(capacity));
   if (address != nullptr) {
     blocks_[address] = {.capacity = capacity};
@@ -60,14 +57,24 @@ std::byte* BlockPool::grow(size_t capacity) {
   return address;
 }
 
-bool BlockPool::free(void* block) {
+bool BlockPool::give_back(void* block) {
   const auto found = blocks_.find(static_cast<std::byte*>(block));
   if (found == blocks_.end() || !found->second.in_use) {
     return false;
   }
+  const size_t capacity = found->second.capacity;
+  if (capacity > spare_limit_) {
+    source_.release(block);
+    blocks_.erase(found);
+    total_bytes_ -= capacity;
+    return true;
+  }
+  if (spare_bytes_ + capacity > spare_limit_) {
+    release_spares();
+  }
   found->second.in_use = false;
-  spares_.emplace(found->second.capacity, found->first);
-  spare_bytes_ += found->second.capacity;
+  spares_.emplace(capacity, found->first);
+  spare_bytes_ += capacity;
   return true;
 }
 
@@ -91,22 +98,19 @@ std::optional<size_t> BlockPool::extent(const void* address) const {
 }
 
 bool BlockPool::end_call() {
+  // All are given back first: that can release blocks, which then need no clearing.
+  for (std::byte* const address : dirty_) {
+    give_back(address);
+  }
   bool cleared = false;
   for (std::byte* const address : dirty_) {
     const auto found = blocks_.find(address);
     if (found != blocks_.end() && found->second.dirty_size != 0) {
-      free(address);
-      if (spare_limit_ != 0) {
-        source_.clear(address, found->second.dirty_size);
-        cleared = true;
-      }
-      found->second.dirty_size = 0;
+      source_.clear(address, std::exchange(found->second.dirty_size, 0));
+      cleared = true;
     }
   }
   dirty_.clear();
-  if (spare_limit_ == 0) {
-    release_spares();
-  }
   return cleared;
 }
 

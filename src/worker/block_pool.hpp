@@ -17,14 +17,13 @@ class BlockPool {
     void (*clear)(void* block, size_t size);
   };
 
-  // Before it grows, the pool gives up its spare blocks if they exceed `spare_limit` bytes.
-  // With a limit of 0 it keeps none from call to call.
+  // It keeps at most `spare_limit` bytes from other allocators and processes.
   BlockPool(Source source, size_t spare_limit) : source_(source), spare_limit_(spare_limit) {}
 
   void* allocate(size_t size);
 
   // False unless `block` is the start of a block in use.
-  bool free(void* block);
+  bool give_back(void* block);
 
   // Whether the address lies in any block, in use or spare.
   bool owns(const void* address) const { return find(address) != nullptr; }

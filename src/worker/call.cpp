@@ -36,7 +36,10 @@ void prepare_gpu(const channel::Request& request, const channel::ModuleTraits& t
 
 // Waits for what the function left running.
 std::optional<Error> finish_gpu_work() {
-  const cuda::Status status = gpu::synchronize();
+  cuda::Status status = gpu::synchronize();
+  if (status == cuda::success) {
+    status = gpu::synchronize_visited_devices();
+  }
   std::optional<Error> unchecked_launch = gpu::take_unchecked_launch();
   if (status == cuda::success) {
     return unchecked_launch;
@@ -69,7 +72,7 @@ void remove_traces(Module& module, bool must_unload, bool used_gpu) {
   if (threads::any_left()) {
     running_call::retire_worker();
   }
-  if (module.traits().uses_library_state) {
+  if (module.traits().uses_library_state) {  // A stream may point into the module or its memory.
     reset_library_state();
   }
   if (must_unload && !threads::any_left()) {
@@ -102,6 +105,9 @@ Outcome perform_call(const channel::Request& request, Module& module, Arguments&
   try {
     if (traits.uses_gpu) {
       prepare_gpu(request, traits);
+    }
+    if (traits.uses_library_state) {
+      reset_library_state();
     }
     call.arguments = arguments.prepare(request, traits.uses_gpu);
     abi::EntryPoint* const entry = module.entry_point();

@@ -6,7 +6,7 @@
 namespace plcuda::worker::crashes {
 
 // On the thread that will run functions.
-void install_handlers(channel::BackendLink& link);
+void install_handlers(channel::BackendLink& backend);
 
 // While one exists, a bad address is blamed on the pointer that the function returned.
 class ReadingResult {

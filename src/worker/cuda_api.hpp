@@ -59,6 +59,7 @@ inline Function<> get_last_error{"cudaGetLastError"};
 inline Function<int*> driver_version{"cudaDriverGetVersion"};
 inline Function<int*> device_count{"cudaGetDeviceCount"};
 inline Function<int*, int, int> device_attribute{"cudaDeviceGetAttribute"};
+inline Function<int*> get_device{"cudaGetDevice"};
 inline Function<int> set_device{"cudaSetDevice"};
 inline Function<unsigned> set_device_flags{"cudaSetDeviceFlags"};
 inline Function<> device_synchronize{"cudaDeviceSynchronize"};

@@ -25,9 +25,21 @@ Error assertion_error(const char* condition, const char* file, unsigned line) {
   return raised_at(Error(sqlstate::assert_failure, "assertion failed: {}", condition), file, line);
 }
 
+Error device_function_on_host() {
+  return Error(sqlstate::external_routine_exception, "host code called a device function")
+      .hint("Look for a __host__ __device__ or STATIC_INLINE template that uses one.");
+}
+
 }  // namespace
 
-PLCUDA_INTERCEPT(void, exit, int status) { running_call::exit_with(status); }
+// See plcuda/classic/call.h.
+PLCUDA_INTERCEPT(void, exit, int status) {
+  if (status == abi::null_exit_status) {
+    running_call::fail(device_function_on_host());
+  }
+  running_call::exit_with(status);
+}
+
 PLCUDA_INTERCEPT(void, quick_exit, int status) { running_call::exit_with(status); }
 PLCUDA_INTERCEPT(void, _exit, int status) { running_call::exit_with(status); }
 PLCUDA_INTERCEPT(void, _Exit, int status) { running_call::exit_with(status); }
@@ -44,6 +56,8 @@ PLCUDA_INTERCEPT(int, __cxa_atexit, void (*handler)(void*), void* argument, void
 }
 
 }  // namespace plcuda::worker
+
+void plcuda_exit(int status) { plcuda::worker::running_call::exit_with(status); }
 
 void plcuda_fail(const char* file, int line, int cuda_status, const char* format, ...) {
   char text[1024];

@@ -1,5 +1,9 @@
 #include "worker/gpu.hpp"
 
+#include <mutex>
+#include <set>
+
+#include "worker/gpu_waits.hpp"
 #include "worker/running_call.hpp"
 
 namespace plcuda::worker::gpu {
@@ -7,6 +11,9 @@ namespace {
 
 int chosen_device = 0;
 bool opened = false;
+std::mutex visited_mutex;
+std::set<int> visited_devices;
+std::atomic<bool> any_visited = false;
 
 Error unavailable(std::string_view message) {
   return {sqlstate::object_not_in_prerequisite_state, "{}", message};
@@ -90,12 +97,35 @@ Error error(std::string_view what, cuda::Status status) {
   return {state, "{}: {}", what, describe(status)};
 }
 
-// Only the chosen GPU is checked and cleaned after a call.
+bool is_on_chosen_device() {
+  int device = chosen_device;
+  cuda::get_device(&device);
+  if (device != chosen_device) {
+    running_call::retire_worker();
+    require_full_waits(true);
+    const std::lock_guard lock(visited_mutex);
+    visited_devices.insert({device, chosen_device});
+    any_visited = true;
+  }
+  return device == chosen_device;
+}
+
+cuda::Status synchronize_visited_devices() {
+  cuda::Status status = cuda::success;
+  if (any_visited) {
+    const std::lock_guard lock(visited_mutex);
+    for (const int device : visited_devices) {
+      if (status == cuda::success && (status = cuda::set_device(device)) == cuda::success) {
+        status = cuda::device_synchronize();
+      }
+    }
+  }
+  return status;
+}
+
 PLCUDA_INTERCEPT(cuda::Status, cudaSetDevice, int device) {
   const cuda::Status status = cuda::set_device(device);
-  if (status == cuda::success && device != chosen_device) {
-    running_call::retire_worker();
-  }
+  is_on_chosen_device();
   return status;
 }
 

@@ -15,6 +15,13 @@ void open();
 
 bool is_open();
 
+// False if the function has taken this thread to another GPU. Only the chosen one is cleaned after
+// a call, so the worker is then retired.
+bool is_on_chosen_device();
+
+// Waits for the GPUs that the function has selected, if it has left the chosen one.
+cuda::Status synchronize_visited_devices();
+
 // "out of memory (cudaErrorMemoryAllocation)"
 std::string describe(cuda::Status status);
 

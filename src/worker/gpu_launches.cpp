@@ -4,6 +4,8 @@
 
 #include <mutex>
 
+#include "base/text.hpp"
+#include "plcuda/abi.h"
 #include "worker/gpu.hpp"
 #include "worker/gpu_waits.hpp"
 
@@ -72,14 +74,12 @@ PLCUDA_INTERCEPT(cuda::Status, cudaLaunchKernelExC_ptsz, const Launch* config, c
                      config != nullptr ? *config : Launch{});
 }
 
-PLCUDA_INTERCEPT(cuda::Status, cudaGetLastError) {
-  take_unchecked_launch();
-  return cuda::get_last_error();
-}
-
-PLCUDA_INTERCEPT(cuda::Status, cudaPeekAtLastError) {
-  take_unchecked_launch();
-  return PLCUDA_ORIGINAL(cudaPeekAtLastError)();
-}
-
 }  // namespace plcuda::worker::gpu
+
+// Thrust and CUB clear the last error all the time, and tell nobody.
+void plcuda_note_error_check(const char* file) {
+  using namespace plcuda;
+  if (worker::gpu::any_unchecked && !contains_any(file, {"/thrust/", "/cub/", "/cccl/"})) {
+    worker::gpu::take_unchecked_launch();
+  }
+}

@@ -130,7 +130,7 @@ std::optional<cuda::Status> free_pooled(void* block) {
   // As cudaFree does: a kernel may still be using the block.
   const cuda::Status status = gpu::synchronize();
   const std::lock_guard lock(mutex);
-  return pool->free(block) ? status : cuda::invalid_value;
+  return pool->give_back(block) ? status : cuda::invalid_value;
 }
 
 // By default the driver's pool gives everything back at each synchronisation.
@@ -183,6 +183,9 @@ std::optional<size_t> extent(const void* address) {
 }
 
 PLCUDA_INTERCEPT(cuda::Status, cudaMalloc, void** result, size_t size) {
+  if (!gpu::is_on_chosen_device()) {
+    return cuda::device_malloc(result, size);
+  }
   return allocate(device_pool, result, size, "cudaMalloc");
 }
 

@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <malloc.h>
 
+#include <bit>
 #include <cstdlib>
 #include <cstring>
 #include <mutex>
@@ -99,10 +100,20 @@ T* tracked(T* block, const char* function, size_t size) {
   return nullptr;
 }
 
+// A new process gets zeroed pages, and programs have come to depend on it.
+void* zeroed(size_t size) { return std::calloc(1, size); }
+
+void* zeroed_aligned(size_t alignment, size_t size) {
+  // Larger blocks are mapped afresh, and touching them would take pages that may never be needed.
+  constexpr size_t largest_recycled = size_t{32} << 20;
+  void* const block = memalign(alignment, size);
+  return block != nullptr && size <= largest_recycled ? std::memset(block, 0, size) : block;
+}
+
 void* try_new(size_t size, std::align_val_t alignment = std::align_val_t{0}) {
   size = std::max<size_t>(size, 1);
   const auto boundary = static_cast<size_t>(alignment);
-  return tracked(boundary == 0 ? std::malloc(size) : memalign(boundary, size), "new", size);
+  return tracked(boundary == 0 ? zeroed(size) : zeroed_aligned(boundary, size), "new", size);
 }
 
 void* or_throw(void* block) {
@@ -126,9 +137,16 @@ void free_all() {
 }
 
 std::optional<size_t> extent(const void* address) {
-  void* const block = const_cast<void*>(address);
   const std::lock_guard lock(mutex);
-  return blocks.contains(block) ? std::optional(malloc_usable_size(block)) : std::nullopt;
+  for (void* const block : blocks) {
+    const size_t size = malloc_usable_size(block);
+    const uintptr_t offset =
+        reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(block);
+    if (offset < size) {
+      return size - offset;
+    }
+  }
+  return std::nullopt;
 }
 
 void stop_tracking() {
@@ -154,7 +172,7 @@ void* realloc_anywhere(void* block, size_t size) {
   return moved;
 }
 
-PLCUDA_INTERCEPT(void*, malloc, size_t size) { return tracked(std::malloc(size), "malloc", size); }
+PLCUDA_INTERCEPT(void*, malloc, size_t size) { return tracked(zeroed(size), "malloc", size); }
 
 PLCUDA_INTERCEPT(void*, calloc, size_t count, size_t size) {
   return tracked(std::calloc(count, size), "calloc", count * size);
@@ -162,7 +180,7 @@ PLCUDA_INTERCEPT(void*, calloc, size_t count, size_t size) {
 
 PLCUDA_INTERCEPT(void*, realloc, void* block, size_t size) {
   if (block == nullptr) {
-    return tracked(std::malloc(size), "realloc", size);
+    return tracked(zeroed(size), "realloc", size);
   }
   void* const moved = realloc_anywhere(block, size);
   if (moved == nullptr && size != 0) {
@@ -172,19 +190,18 @@ PLCUDA_INTERCEPT(void*, realloc, void* block, size_t size) {
 }
 
 PLCUDA_INTERCEPT(void*, aligned_alloc, size_t alignment, size_t size) {
-  return tracked(std::aligned_alloc(alignment, size), "aligned_alloc", size);
+  return tracked(zeroed_aligned(alignment, size), "aligned_alloc", size);
 }
 
 PLCUDA_INTERCEPT(void*, memalign, size_t alignment, size_t size) {
-  return tracked(memalign(alignment, size), "memalign", size);
+  return tracked(zeroed_aligned(alignment, size), "memalign", size);
 }
 
 PLCUDA_INTERCEPT(int, posix_memalign, void** result, size_t alignment, size_t size) {
-  void* block = nullptr;
-  if (posix_memalign(&block, alignment, size) == EINVAL) {
+  if (alignment < sizeof(void*) || !std::has_single_bit(alignment)) {
     return EINVAL;
   }
-  *result = tracked(block, "posix_memalign", size);
+  *result = tracked(zeroed_aligned(alignment, size), "posix_memalign", size);
   return *result != nullptr ? 0 : ENOMEM;
 }
 

@@ -8,7 +8,7 @@ namespace plcuda::worker::host_heap {
 
 void free_all();
 
-// The usable size of the call's block that starts at this address.
+// The bytes from an address inside one of the call's blocks to its end.
 std::optional<size_t> extent(const void* address);
 
 // In a forked child, whose copy of the lock may be held by a thread that it does not have.

@@ -1,5 +1,6 @@
 #include "worker/library_state.hpp"
 
+#include <cfenv>
 #include <cstdlib>
 #include <iostream>
 
@@ -30,6 +31,7 @@ const PristineStream streams[] = {PristineStream(std::cout), PristineStream(std:
 }  // namespace
 
 void reset_library_state() {
+  std::feclearexcept(FE_ALL_EXCEPT);
   std::srand(1);
   unsigned short initial_state[3] = {};
   seed48(initial_state);

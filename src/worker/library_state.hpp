@@ -2,7 +2,8 @@
 
 namespace plcuda::worker {
 
-// Puts the C library's random generators and the standard streams back as a new process has them.
+// Puts the random generators, the floating-point flags and the standard streams back as a new
+// process has them.
 void reset_library_state();
 
 }  // namespace plcuda::worker

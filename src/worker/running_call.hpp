@@ -10,7 +10,7 @@
 namespace plcuda::worker::running_call {
 
 // Once, on the thread that will run functions.
-void initialize(channel::BackendLink& link);
+void initialize(channel::BackendLink& backend);
 
 void begin();
 

@@ -52,7 +52,8 @@ void Server::run() {
 
 void Server::load(const channel::Request& request) {
   try {
-    const std::span<const std::byte> image = arguments_.map(request);
+    const std::span<const std::byte> image =
+        arguments_.map(request).first(request.arguments[0].size);
     large_buffers_used_ |= image.size() > channel::SharedBuffer::small_size;
     modules_.at(request.slot)
         .emplace(std::string_view(reinterpret_cast<const char*>(image.data()), image.size()),

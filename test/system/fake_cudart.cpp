@@ -1,9 +1,10 @@
-// A CUDA runtime with one imaginary GPU of 64 MB that runs nothing. It stands in for the cases that
-// no test can arrange on hardware, or should: a driver that fails, and managed memory.
+// A CUDA runtime with two imaginary GPUs of 64 MB that run nothing. It stands in for the cases that
+// no test can arrange on hardware, or should: a failing driver, managed memory, a second GPU.
 // It is built against the toolkit's own header, so the worker meets the real signatures.
 #include <cuda_runtime_api.h>
 
 #include <cstdlib>
+#include <cstring>
 #include <map>
 
 #ifndef DRIVER_STATUS
@@ -20,11 +21,13 @@ constexpr size_t device_size = size_t{64} << 20;
 struct Block {
   size_t size;
   cudaMemoryType type;
+  int device;
 };
+int current_device = 0;
 std::map<const char*, Block> blocks;
 
 cudaError_t add(void* address, size_t size, cudaMemoryType type) {
-  blocks[static_cast<char*>(address)] = {size, type};
+  blocks[static_cast<char*>(address)] = {size, type, current_device};
   return cudaSuccess;
 }
 
@@ -36,14 +39,14 @@ cudaError_t forget(void* address) {
   return blocks.erase(static_cast<char*>(address)) == 1 ? cudaSuccess : cudaErrorInvalidValue;
 }
 
-cudaMemoryType type_of(const void* address) {
+Block block_at(const void* address) {
   const auto* const byte = static_cast<const char*>(address);
   for (const auto& [start, block] : blocks) {
     if (byte >= start && byte < start + block.size) {
-      return block.type;
+      return block;
     }
   }
-  return cudaMemoryTypeUnregistered;
+  return {0, cudaMemoryTypeUnregistered, -1};
 }
 
 }  // namespace
@@ -58,10 +61,28 @@ void __cudaUnregisterFatBinary(void** /*handle*/) {}
 const char* cudaGetErrorName(cudaError_t /*status*/) { return "cudaErrorFake"; }
 const char* cudaGetErrorString(cudaError_t /*status*/) { return "a fake error"; }
 cudaError_t cudaGetLastError() { return cudaSuccess; }
-cudaError_t cudaSetDevice(int /*device*/) { return cudaSuccess; }
 cudaError_t cudaSetDeviceFlags(unsigned /*flags*/) { return cudaSuccess; }
 cudaError_t cudaDeviceSynchronize() { return cudaSuccess; }
 cudaError_t cudaStreamQuery_ptsz(cudaStream_t /*stream*/) { return cudaSuccess; }
+
+cudaError_t cudaSetDevice(int device) {
+  current_device = device;
+  return cudaSuccess;
+}
+
+cudaError_t cudaGetDevice(int* device) {
+  *device = current_device;
+  return cudaSuccess;
+}
+
+cudaError_t cudaMalloc(void** address, size_t size) {
+  return allocate(address, size, cudaMemoryTypeDevice);
+}
+
+cudaError_t cudaMemsetAsync_ptsz(void* address, int value, size_t size) {
+  std::memset(address, value, size);
+  return cudaSuccess;
+}
 
 cudaError_t cudaDriverGetVersion(int* version) {
   *version = DRIVER_VERSION;
@@ -69,7 +90,7 @@ cudaError_t cudaDriverGetVersion(int* version) {
 }
 
 cudaError_t cudaGetDeviceCount(int* count) {
-  *count = 1;
+  *count = 2;
   return DRIVER_STATUS;
 }
 
@@ -107,7 +128,8 @@ cudaError_t cudaHostRegister(void* address, size_t size, unsigned /*flags*/) {
 cudaError_t cudaHostUnregister(void* address) { return forget(address); }
 
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* address) {
-  attributes->type = type_of(address);
+  attributes->type = block_at(address).type;
+  attributes->device = block_at(address).device;
   return cudaSuccess;
 }
 

@@ -63,12 +63,18 @@ def fake(db, fake_toolkit):
             "allocation": f"{allocate} return type_of(p);",
             "prefetch_argument": "return cudaMemPrefetchAsync(arg1, 4, 77);",
             "prefetch_allocation": f"{allocate} return cudaMemPrefetchAsync(p, 4, 77);",
+            "device": "return device_of_block();",
+            "other_device": "device_of_block(); cudaSetDevice(1); return device_of_block();",
             "fill": """int n = 0;
                     for (void* p; n < 9 && !cudaMallocManaged(&p, 20 << 20);) n++;
                     return n;""",
         },
         """int type_of(void* p) {
              cudaPointerAttributes a; cudaPointerGetAttributes(&a, p); return a.type;
+           }
+           int device_of_block() {
+             void* p; cudaPointerAttributes a;
+             cudaMalloc(&p, 8); cudaPointerGetAttributes(&a, p); cudaFree(p); return a.device;
            }""",
     )
     return db
@@ -101,10 +107,16 @@ def test_the_build_is_for_the_gpu_that_is_present(fake, fake_toolkit):
     assert "code=sm_86" in fake_toolkit.compiles[0]
 
 
-def test_a_gpu_number_that_does_not_exist(fake):
+def test_memory_comes_from_the_gpu_in_use(fake):
+    assert fake.rows("SELECT run('device'), run('other_device'), run('device')") == [(0, 1, 0)]
     fake.run("SET plcuda.device_id = 1")
+    assert fake.value("SELECT run('device')") == 1
+
+
+def test_a_gpu_number_that_does_not_exist(fake):
+    fake.run("SET plcuda.device_id = 2")
     error = fake.error("SELECT run('argument')")
-    assert "GPU 1 does not exist" in str(error) and "plcuda.device_id" in str(error)
+    assert "GPU 2 does not exist" in str(error) and "plcuda.device_id" in str(error)
 
 
 def test_the_workers_declarations_match_the_toolkit(db):

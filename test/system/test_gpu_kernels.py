@@ -204,12 +204,15 @@ def test_thrust_runs_call_after_call(db):
         "sorted(int[]) RETURNS int[]",
         """
         auto* v = (VectorTypeInt*)arg1;
+        if (v->height == 1) do_nothing<<<1, 5000>>>();
         thrust::device_vector<int> values(v->values, v->values + v->height);
         thrust::sort(values.begin(), values.end());
         thrust::copy(values.begin(), values.end(), v->values);
         return v;
         """,
-        "#include <thrust/device_vector.h>\n#include <thrust/sort.h>",
+        """#include <thrust/device_vector.h>
+           #include <thrust/sort.h>
+           __global__ void do_nothing() {}""",
     )
     workers = set()
     for seed in range(3):
@@ -217,6 +220,8 @@ def test_thrust_runs_call_after_call(db):
         assert db.value("SELECT sorted(%s::int[])", values) == sorted(values)
         workers.add(db.worker)
     assert len(workers) == 1 and None not in workers
+    # Thrust clears the error of the launch before it.
+    assert "kernel launch failed" in str(db.error("SELECT sorted('{1}')"))
 
 
 @gpu

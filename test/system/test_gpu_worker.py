@@ -62,6 +62,7 @@ CASES = {
         asm volatile("" : : "r"(host) : "memory");
         return 1;""",
     "leak_4gb": "void* p; return cudaMalloc(&p, 4ULL << 30);",
+    "leak_200mb": "void* p; return cudaMalloc(&p, 200 << 20);",
     "leak_all_kinds": """
         void* p; size_t pitch; cudaStream_t stream; cudaEvent_t event; cudaArray_t array;
         cudaPitchedPtr cube; cudaGraph_t graph; cudaGraphExec_t executable;
@@ -211,7 +212,9 @@ def test_library_handles_are_reclaimed(db):
 def test_pooled_device_memory_is_given_back(db):
     before = db.value("SELECT run('used')")
     assert db.value("SELECT run('leak_4gb')") == 0
-    assert db.value("SELECT run('used')") - before >= 4 << 30
+    assert db.value("SELECT run('used')") - before < 64 << 20
+    assert db.value("SELECT run('leak_200mb')") == 0
+    assert db.value("SELECT run('used')") - before >= 200 << 20
     processes.wait_until(lambda: db.value("SELECT run('used')") - before < 64 << 20, 10)
 
 

@@ -68,6 +68,37 @@ def test_compile_errors_name_the_users_line(db, body, words):
     assert db.value("SELECT to_regproc('f')") is None
 
 
+def test_device_code_that_calls_a_host_function_draws_a_warning(db):
+    decl = """float square(float x) { return x * x; }
+              STATIC_INLINE(float) distance(float a, float b) { return square(a - b); }
+              __global__ void k(float* x) { *x = distance(*x, 1); }"""
+    for _ in ("compiled", "cached"):
+        db.notices.clear()
+        db.define("f() RETURNS int", "return 1;", decl)
+        (warning,) = db.notices
+        assert warning.startswith("line 4 of function body: calling a __host__ function")
+
+
+def test_host_code_that_reaches_a_device_function_is_an_error(db):
+    decl = """DEVICE_FUNCTION(int) square(int x) { return x * x; }
+              template <class T> STATIC_INLINE(T) distance(T a, T b) { return square(a - b); }"""
+    db.define("f(int) RETURNS int", "if (arg1) return distance(arg1, 1); std::exit(1);", decl)
+    assert "host code called a device function" in str(db.error("SELECT f(3)"))
+    assert db.value("SELECT f(0)") is None
+
+
+@pytest.mark.parametrize(
+    "decl, code",
+    [
+        ("#define UP_TO(f) \\\n offsetof(VectorTypeInt, f)", "return UP_TO(values[arg1]);"),
+        ("#define N 8\nenum { L = offsetof(VectorTypeInt, values[N]) };", "return L;"),
+    ],
+)
+def test_offsetof_behind_macros(db, decl, code):
+    db.define("f(int) RETURNS int", code, decl)
+    assert db.value("SELECT f(8)") == 56
+
+
 def test_eexit_names_the_users_line(db):
     db.define_body("f() RETURNS int", '\n\n#plcuda_begin\n\nEEXIT("stop\\n");')
     error = db.error("SELECT f()")

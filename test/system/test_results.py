@@ -154,7 +154,8 @@ POINTERS = {
     "toast_pointer": "char* p = (char*)calloc(1, 32); p[0] = 1; p[1] = 18; return p;",
     "compressed": "int* p = (int*)calloc(1, 32); *p = 32 << 2 | 2; return p;",
     "past_heap": "void* p = malloc(16); SET_VARSIZE(p, 5000); return p;",
-    "past_argument": "SET_VARSIZE(arg1, 5000); return arg1;",
+    "past_argument": "SET_VARSIZE(arg1, VARSIZE(arg1) + 1); return arg1;",
+    "inside_heap": "char* p = (char*)malloc(999) + 900; SET_VARSIZE(p, 200); return p;",
     "too_large": "void* p = malloc(64); INIT_ARRAY_VECTOR(p, PG_INT4OID, 4, 1 << 28); return p;",
     "local": "int v[2]; SET_VARSIZE(v, 8); void* volatile p = v; return p;",
 }
@@ -169,6 +170,7 @@ POINTERS = {
         ("compressed", "invalid length header"),
         ("too_large", "less than 1 GB"),
         ("past_heap", "exceeds its memory"),
+        ("inside_heap", "exceeds its memory"),
         ("past_argument", "exceeds its memory"),
         ("local", "local variable"),
     ],

@@ -103,6 +103,22 @@ def test_stored_values_arrive_detoasted(db):
     assert db.rows("SELECT same(v) = v FROM t") == [(True,)] * 3
 
 
+@pytest.mark.parametrize("order", ["row", "column"])
+def test_an_array_that_once_held_nulls_fits_the_overlays(db, order):
+    db.define(
+        "second(int[]) RETURNS int",
+        "assert(VALIDATE_ARRAY_MATRIX_STRICT(arg1)); return ((MatrixTypeInt*)arg1)->values[1];",
+        directives=f"#plcuda_matrix_order {order}",
+    )
+    db.run("CREATE TABLE t AS SELECT '{{1,NULL},{3,4}}'::int[] AS m; UPDATE t SET m[1][2] = 2")
+    assert db.value("SELECT second(m) FROM t") == {"row": 2, "column": 3}[order]
+
+
+def test_zeros_follow_an_argument(db):
+    db.define("number(text) RETURNS int", "return atoi(VARDATA(arg1));")
+    assert db.rows("SELECT number('123456'), number('7')") == [(123456, 7)]
+
+
 def test_plpgsql_variables_before_and_after_a_change(db):
     db.define("same(int[]) RETURNS int[]", IDENTITY)
     db.run(

@@ -10,6 +10,7 @@ from tools import processes
 
 DECL = """
 #include <fcntl.h>
+#include <fenv.h>
 #include <sys/mman.h>
 #include <unistd.h>
 #include <iomanip>
@@ -45,6 +46,15 @@ CASES = {
     "leak_mmap": "used(mmap(0, 1 << 20, 3, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)); return 1;",
     "leak_descriptor": 'const int fd = open("/dev/null", O_RDONLY); return fd >= 0 && fd < 1000;',
     "leak_thread": "std::thread([] { for (;;) pause(); }).detach(); return getpid();",
+    "unzeroed": """
+        volatile char* p[] = {(char*)malloc(1 << 20), new char[999], (char*)aligned_alloc(64, 640)};
+        int sum = 0;
+        for (auto block : p) { sum += block[500]; block[500] = 1; }
+        return sum;""",
+    "flags": """
+        const int old = fetestexcept(FE_DIVBYZERO);
+        volatile double zero = 0; zero = 1 / zero;
+        return old;""",
     "at_exit": 'atexit([] { puts("bye"); }); return 1;',
     "random": "return rand() ^ lrand48();",
     "stream": "std::cout << 255 << std::endl << std::hex; return 1;",
@@ -81,6 +91,10 @@ def test_the_worker_is_the_backends_child_and_stays_warm(db):
         ("inline int& n() { static int v = 5; return v; }", "return ++n();"),
         ("template <class T> struct S { static inline T n = 5; };", "return ++S<int>::n;"),
         ("thread_local int n = 5;", "return ++n;"),
+        (
+            "static struct S { S() { srand(42); } } s;",
+            "int r = rand(); srand(42); return 6 + (r != rand());",
+        ),
         ("#include <vector>\nstd::vector<int> v(5);", "v.push_back(0); return v.size();"),
     ],
 )
@@ -99,6 +113,10 @@ def test_statics_start_fresh_without_a_restart(connect, decl, code):
         (
             "#include <vector>\nthread_local std::vector<int> v(5);",
             "v.push_back(0); return v.size();",
+        ),
+        (
+            "#include <wchar.h>",
+            'const bool seen = fwide(stdout, 0); wprintf(L"x"); return seen ? 0 : 6;',
         ),
         ("", 'const bool seen = getenv("SEEN"); setenv("SEEN", "1", 1); return seen ? 0 : 6;'),
     ],
@@ -122,6 +140,9 @@ def test_a_function_without_statics_stays_loaded(db):
 
 def test_library_state_starts_fresh(db):
     assert len(db.rows("SELECT DISTINCT run('random') FROM generate_series(1, 5)")) == 1
+    assert db.rows("SELECT DISTINCT run('unzeroed'), run('flags') FROM generate_series(1, 9)") == [
+        (0, 0)
+    ]
     db.run("SELECT run('stream'), run('stream'), run('at_exit'), run('pid')")
     assert db.notices == ["255", "255", "bye"]
 
@@ -175,6 +196,13 @@ def test_an_idle_worker_exits(db):
     processes.wait_until(lambda: not processes.is_running(worker))
     assert db.value("SELECT run('pid')") != worker
     assert not os.path.exists(f"/proc/{worker}")
+
+
+def test_a_failed_first_build_leaves_no_worker(db):
+    db.run("SET check_function_bodies = off")
+    db.define("f() RETURNS int", "return nope;")
+    db.error("SELECT f()")
+    assert db.worker is None
 
 
 def test_no_call_is_lost_to_a_worker_that_is_just_exiting(db):

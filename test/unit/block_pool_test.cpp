@@ -29,7 +29,7 @@ class BlockPoolTest : public testing::Test {
 TEST_F(BlockPoolTest, ReusesALeakedBlockCleared) {
   auto* const block = static_cast<char*>(pool.allocate(1000));
   block[999] = 1;
-  pool.free(block);
+  pool.give_back(block);
   ASSERT_EQ(pool.allocate(600), block);
   EXPECT_TRUE(pool.end_call());
   ASSERT_EQ(pool.allocate(1000), block);
@@ -40,17 +40,17 @@ TEST_F(BlockPoolTest, KnowsItsBlocksButFreesEachOnce) {
   auto* const block = static_cast<char*>(pool.allocate(512));
   EXPECT_EQ(pool.extent(block + 12), 500);
   EXPECT_FALSE(pool.owns(block + 512));
-  EXPECT_FALSE(pool.free(block + 1));
-  EXPECT_TRUE(pool.free(block));
-  EXPECT_FALSE(pool.free(block));
+  EXPECT_FALSE(pool.give_back(block + 1));
+  EXPECT_TRUE(pool.give_back(block));
+  EXPECT_FALSE(pool.give_back(block));
   EXPECT_EQ(pool.extent(block), 0);
 }
 
 TEST_F(BlockPoolTest, StaysBoundedAsSizesChange) {
-  for (size_t size = megabyte; size < 40 * megabyte; size += 3 * megabyte) {
+  for (size_t size = megabyte; size < 40 * megabyte; size += megabyte) {
     pool.allocate(size);
     pool.end_call();
-    EXPECT_LE(pool.total_bytes(), size + 12 * megabyte);
+    EXPECT_LE(pool.total_bytes(), 10 * megabyte);
   }
 }
 

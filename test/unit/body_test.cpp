@@ -69,7 +69,7 @@ TEST(Body, SeesNoDirectiveInCommentsLiteralsOrContinuedLines) {
 }
 
 TEST(Body, SeesDirectivesAfterWhatOnlyLooksLikeAnOpening) {
-  for (const char* decoy : {"\"/*\"", "'\"' // /*", "1'000 /* ' */", "#error don't", "\"\\\"/*\"",
+  for (const char* decoy : {"\"/*\"", "'\"' // /*", "1'000 /* ' */", "#error don't", R"("\"/*")",
                             "FOOR\"(\"", "/*/ */", "/**/"}) {
     EXPECT_EQ(error_in(fmt::format("#plcuda_begin\n{}\n#plcuda_x", decoy)),
               "line 3 of function body: unknown directive #plcuda_x")

@@ -38,13 +38,13 @@ TEST(ArgumentWriter, AlignsEachPayload) {
   Request request{};
   ArgumentWriter writer(request, buffer, waiter);
   const std::byte bytes[300] = {};
-  writer.add_copy(bytes, 24);
+  writer.add_unfilled(sizeof bytes, 24);
   writer.add_null();
   writer.add_copy(bytes);
   EXPECT_EQ(request.argument_count, 3);
   EXPECT_EQ(request.arguments[0].word, 256 - 24);
   EXPECT_EQ(request.arguments[2].word, 768);
-  EXPECT_EQ(request.argument_bytes, 1068);
+  EXPECT_EQ(request.argument_bytes, 1068 + ArgumentWriter::zeros_after_value);
 }
 
 TEST(BulkCopy, CopiesExactlyItsRangeAtAnyAlignment) {

@@ -1,7 +1,7 @@
 // Declarators, and a thread's place in the grid.
 #pragma once
 
-#include <stddef.h>
+#include <cstddef>
 
 #define MAXTHREADS_PER_BLOCK 1024
 

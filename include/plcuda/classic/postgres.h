@@ -1,7 +1,7 @@
 // PostgreSQL's value layouts under PostgreSQL's names, for host and device code.
 #pragma once
 
-#include <stddef.h>
+#include <cstddef>
 
 #include "plcuda/classic/types.h"
 
@@ -43,9 +43,14 @@ __host__ __device__ constexpr auto Max(A a, B b) {
 #define BITMAPLEN(count) (((int)(count) + 7) / 8)
 #define att_isnull(index, bitmap) ((((bitmap)[(index) >> 3] >> ((index)&7)) & 1) == 0)
 
-// offsetof with a subscript that is known only at run time, which g++ refuses. Source assembly
-// puts this in its place.
+// g++ takes only constant subscripts in offsetof, and the form that takes any is no constant
+// expression. Source assembly puts PLCUDA_OFFSETOF where a subscript may be variable. If it is
+// then needed as a constant, the program is built again.
+#ifdef PLCUDA_OFFSETOF_IS_CONSTANT
+#define PLCUDA_OFFSETOF(type, member) offsetof(type, member)
+#else
 #define PLCUDA_OFFSETOF(type, member) ((size_t) & ((type*)nullptr)->member)
+#endif
 
 namespace plcuda::classic {
 
@@ -66,11 +71,12 @@ __host__ __device__ inline cl_uint any_size(const void* value) {
 }  // namespace plcuda::classic
 
 #define VARHDRSZ 4
-#define VARSIZE(value) plcuda::classic::long_size(value)
-#define VARSIZE_ANY(value) plcuda::classic::any_size(value)
-#define VARSIZE_ANY_EXHDR(value) (VARSIZE_ANY(value) - plcuda::classic::header_size(value))
+#define VARSIZE(value) plcuda::classic::long_size((const void*)(value))
+#define VARSIZE_ANY(value) plcuda::classic::any_size((const void*)(value))
+#define VARSIZE_ANY_EXHDR(value) \
+  (VARSIZE_ANY(value) - plcuda::classic::header_size((const void*)(value)))
 #define VARDATA(value) ((char*)(value) + VARHDRSZ)
-#define VARDATA_ANY(value) ((char*)(value) + plcuda::classic::header_size(value))
+#define VARDATA_ANY(value) ((char*)(value) + plcuda::classic::header_size((const void*)(value)))
 #define SET_VARSIZE(value, size) (*(cl_uint*)(value) = (cl_uint)(size) << 2)
 
 #define ARR_SIZE(array) VARSIZE(array)

@@ -1,7 +1,7 @@
 // Scalar type names, and the OIDs of the common SQL types.
 #pragma once
 
-#include <stdint.h>
+#include <cstdint>
 
 using cl_bool = char;  // Built with -fsigned-char.
 using cl_char = char;
