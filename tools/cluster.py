@@ -5,7 +5,6 @@ import pwd
 import shutil
 import signal
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator, Mapping
@@ -27,6 +26,7 @@ DEFAULT_SETTINGS = {
     "port": PORT,
     "fsync": "off",
     "jit": "off",
+    "statement_timeout": "5min",  # So that a hang fails instead of waiting for ever.
     # Oversubscribed managed memory can hang a GPU that others use too.
     "plcuda.managed_memory": "never",
 }
@@ -163,7 +163,7 @@ def temporary_cluster(
     settings: Mapping[str, str] | None = None, data: str = "data"
 ) -> Iterator[Cluster]:
     """A running cluster with the extension created in the database `postgres`."""
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit("terminated"))
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     os.umask(0o022)
     with tempfile.TemporaryDirectory(prefix="plcuda-") as directory:
         root = Path(directory)

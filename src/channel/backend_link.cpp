@@ -37,6 +37,9 @@ BackendLink::Event BackendLink::sleep(std::optional<std::chrono::milliseconds> t
 }
 
 void BackendLink::reply(Reply reply) {
+  // No request can have come yet, so the function has overwritten the control block.
+  reply.retiring |= requested();
+  retired_ = reply.retiring;
   control_->reply = reply;
   control_->reply_number.store(accepted_);
   if (control_->backend_sleeps.load() != 0) {

@@ -22,6 +22,9 @@ class BackendLink {
   void reply(Reply reply);
   void reply(const Error& error, bool retiring);
 
+  // After a reply that asks for a new worker, nothing more may be written to the channel.
+  bool retired() const { return retired_; }
+
   // Where a dying worker says why. Safe in a signal handler.
   Failure& last_words() {
     control_->has_last_words.store(1);
@@ -46,6 +49,7 @@ class BackendLink {
   SharedBuffer result_{memory_fd, result_buffer_offset};
   ControlBlock* control_;
   uint64_t accepted_ = 0;
+  bool retired_ = false;
 };
 
 }  // namespace plcuda::channel

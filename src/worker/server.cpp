@@ -33,7 +33,7 @@ Server::Server() {
 }
 
 void Server::run() {
-  for (;;) {
+  while (!link_.retired()) {
     const BackendLink::Event event = link_.wait(time_to_next_chore());
     if (event == BackendLink::Event::hangup) {
       return;

@@ -16,7 +16,7 @@ class Server {
  public:
   Server();
 
-  // Returns when the backend has gone, or the worker has been idle too long.
+  // Returns when the backend has gone, or the worker has retired or been idle too long.
   void run();
 
  private:

@@ -56,6 +56,7 @@ CASES = {
     "bad_index": "return PLCUDA_ARG_ISNULL(1);",
     "killed": "raise(SIGKILL); return 0;",
     "scribble": "memset(control_block(), 0xff, 4096); *(volatile int*)8 = 1; return 0;",
+    "wipe": "memset(control_block(), 0, 4096); return 7;",
     "closed": "for (int fd = 0; fd < 99; fd++) close(fd); usleep(1000); return 7;",
     "orphan": 'if (fork() == 0) execlp("sleep", "sleep", "60", nullptr); abort();',
     "forks": "if (fork() == 0) return 1; usleep(50000); return 7;",
@@ -111,7 +112,7 @@ def test_a_fault_is_an_error_and_the_next_call_works(db, case, sqlstate, words):
     assert db.value("SELECT run('fine')") == 7
 
 
-@pytest.mark.parametrize("case", ["closed", "forks"])
+@pytest.mark.parametrize("case", ["closed", "forks", "wipe"])
 def test_careless_use_of_the_process(db, case):
     assert db.rows("SELECT run(%s), run('fine'), run('fine')", case) == [(7, 7, 7)]
 
