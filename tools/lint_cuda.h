@@ -3,6 +3,8 @@
 #pragma once
 #pragma clang system_header
 
+#include <stdlib.h>
+
 #include <cuda_runtime.h>
 
 #undef __host__

@@ -16,7 +16,7 @@ using cl_float = float;
 using cl_double = double;
 
 // <cuda_fp16.h> takes almost a second to compile, so only a program that names the type gets it.
-using cl_half = struct __half;
+using cl_half = struct __half;  // NOLINT(bugprone-reserved-identifier): the name is CUDA's.
 
 using Datum = uintptr_t;
 
