@@ -88,6 +88,11 @@ struct Reply {
   uint64_t word = 0;      // The value, or its size in the result buffer.
 };
 
+// Both sides check a result: the worker its length, and the backend its contents.
+inline Error invalid_result(std::string_view what) {
+  return {sqlstate::external_routine_invocation_exception, "PL/CUDA function returned {}", what};
+}
+
 // An Error of fixed size.
 struct Failure {
   void store(const Error& error);

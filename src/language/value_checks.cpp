@@ -99,10 +99,6 @@ void check_inet(std::span<char> bytes, Oid type) {
 
 }  // namespace
 
-Error invalid_result(std::string_view what) {
-  return {sqlstate::external_routine_invocation_exception, "PL/CUDA function returned {}", what};
-}
-
 void check_text(std::span<char> bytes, Oid /*type*/) {
   pg::call([bytes] { pg_verifymbstr(bytes.data(), static_cast<int>(bytes.size()), false); });
 }

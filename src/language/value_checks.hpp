@@ -5,6 +5,7 @@
 #include <cstring>
 #include <span>
 
+#include "channel/protocol.hpp"
 #include "pg/postgres.hpp"
 
 namespace plcuda::language {
@@ -16,7 +17,7 @@ using ValueCheck = void (*)(std::span<char> bytes, Oid type);
 // Null if the type has none.
 ValueCheck find_value_check(Oid type);
 
-Error invalid_result(std::string_view what);
+using channel::invalid_result;
 
 void check_text(std::span<char> bytes, Oid type);
 void check_numeric(std::span<char> bytes, Oid type);

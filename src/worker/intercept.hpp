@@ -31,8 +31,6 @@ class LibraryFunction<Result(Parameters...)> {
     return reinterpret_cast<Result (*)(Parameters...)>(address)(arguments...);
   }
 
-  const char* name() const { return name_; }
-
  private:
   const char* name_;
   mutable std::atomic<void*> address_ = nullptr;

@@ -9,19 +9,16 @@
 namespace plcuda::worker {
 namespace {
 
+using channel::invalid_result;
 using channel::Reply;
 using channel::ResultLayout;
 
-Error bad_result(std::string_view what) {
-  return {sqlstate::external_routine_invocation_exception, "PL/CUDA function returned {}", what};
-}
-
 void require_host_memory(const void* value) {
   if (gpu_memory::is_device_memory(value)) {
-    throw bad_result("a pointer to device memory").hint("Copy the result to the host first.");
+    throw invalid_result("a pointer to device memory").hint("Copy the result to the host first.");
   }
   if (crashes::is_on_stack(value)) {
-    throw bad_result("a pointer to a local variable").hint("Allocate the result with malloc.");
+    throw invalid_result("a pointer to a local variable").hint("Allocate the result with malloc.");
   }
 }
 
@@ -32,7 +29,7 @@ size_t varlena_size(const void* value) {
   std::memcpy(&header, value, sizeof header);
   const size_t size = header >> 2;
   if ((header & 3) != 0 || size < sizeof header) {
-    throw bad_result("a value with an invalid length header")
+    throw invalid_result("a value with an invalid length header")
         .detail("The header is {:#010x}.", header)
         .hint("Use SET_VARSIZE with the total size: at least VARHDRSZ, and less than 1 GB.");
   }
@@ -44,10 +41,10 @@ void require_room(const void* value, size_t size, const Arguments& arguments) {
   room = room ? room : gpu_memory::extent(value);
   room = room ? room : host_heap::extent(value);
   if (room == 0) {
-    throw bad_result("a pointer to memory that it has freed");
+    throw invalid_result("a pointer to memory that it has freed");
   }
   if (room && size > *room) {
-    throw bad_result("a value whose length exceeds its memory")
+    throw invalid_result("a value whose length exceeds its memory")
         .detail("The length is {} bytes, and the memory ends after {}.", size, *room);
   }
 }
