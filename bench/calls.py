@@ -12,7 +12,7 @@ from typing import Any
 
 import psycopg
 
-from bench.report import Figure, Report, medians, seconds
+from bench.report import Figure, Report, figures, medians, seconds
 from tools import processes
 from tools.cluster import PROJECT, Cluster, Connection
 from tools.gpu import gpu_description
@@ -68,9 +68,9 @@ def warm_call(connection: Connection, bare: Bare, report: Report) -> None:
         "plcuda, with cudaMalloc and cudaMemcpy": per_row("allocate_and_fetch", 5_000),
         "plcuda, with a __device__ variable (reloaded)": per_row("device_static", 300),
     }
-    figures = list(map(Figure, measurements, medians(*measurements.values())))
-    ours, floor, raw_kernel, expression, *_ = figures
-    report.section("A warm call that launches one kernel and waits", *figures)
+    timings = figures(measurements)
+    ours, floor, raw_kernel, expression, *_ = timings
+    report.section("A warm call that launches one kernel and waits", *timings)
     report.at_most(ours, floor, 1.5)
     report.faster(ours, raw_kernel, 3)
     report.faster(ours, expression)
@@ -88,9 +88,9 @@ def large_arguments(connection: Connection, bare: Bare, report: Report) -> None:
         "PL/Python + CuPy, lists": lambda: dot_product(connection, "lists", LARGE, 1),
         "CuPy on the array's raw memory": lambda: dot_product(connection, "memory", LARGE, 1),
     }
-    figures = list(map(Figure, measurements, medians(*measurements.values(), rounds=5)))
-    ours, floor, *peers, raw = figures
-    report.section("Dot product of two arrays of 10M real", *figures)
+    timings = figures(measurements, rounds=5)
+    ours, floor, *peers, raw = timings
+    report.section("Dot product of two arrays of 10M real", *timings)
     report.at_most(ours, floor)
     report.faster(ours, min(peers, key=lambda peer: peer.value), 40)
     report.faster(ours, raw)
@@ -104,9 +104,9 @@ def small_arguments(connection: Connection, bare: Bare, report: Report) -> None:
         "a process per call": lambda: seconds(lambda: bare.run("dot", SMALL, vectors)),
         "PL/Python + CuPy, array_send": lambda: dot_product(connection, "sent", SMALL, 100),
     }
-    figures = list(map(Figure, measurements, medians(*measurements.values(), rounds=5)))
-    ours, floor, process, peer = figures
-    report.section("Dot product of two arrays of 10,000 real", *figures)
+    timings = figures(measurements, rounds=5)
+    ours, floor, process, peer = timings
+    report.section("Dot product of two arrays of 10,000 real", *timings)
     report.at_most(ours, floor)
     report.faster(ours, process, 1000)
     report.faster(ours, peer)
@@ -126,7 +126,7 @@ def first_call(cluster: Cluster, bare: Bare, report: Report) -> None:
         "a bare CUDA process, with its exit": lambda: seconds(lambda: bare.run("start")),
         "plcuda, host code only": lambda: in_new_connection("host_only"),
     }
-    ours, floor, *others = map(Figure, measurements, medians(*measurements.values(), rounds=9))
+    ours, floor, *others = figures(measurements, rounds=9)
     cupy = statistics.median(in_new_connection("cupy_one_kernel") for _ in range(3))
     peer = Figure("PL/Python + CuPy", cupy)
     report.section("The first call in a new connection, build cached", ours, floor, *others, peer)

@@ -1,12 +1,11 @@
 """The array-matrix functions beside core's array functions and a plain copy."""
 
-import re
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
-from bench.report import Figure, Report, medians, seconds
+from bench.report import Figure, Report, figures, seconds
 from tools.cluster import Cluster, Connection
+from tools.processes import status_bytes
 
 ROWS = 10_000_000
 SIDE = 4096
@@ -43,11 +42,6 @@ def scalar(db: Connection, query: str) -> float:
     return float(value)
 
 
-def figures(measurements: dict[str, Callable[[], float]], rounds: int = 7) -> list[Figure]:
-    values = medians(*measurements.values(), rounds=rounds)
-    return [Figure(name, value) for name, value in zip(measurements, values, strict=True)]
-
-
 def query_time(db: Connection, expression: str, source: str) -> Callable[[], float]:
     """Times a query whose result stays in the server."""
     query = f"SELECT pg_column_size({expression}) FROM {source}"
@@ -65,20 +59,14 @@ def aggregate_speed(db: Connection, report: Report) -> None:
         report.at_most(matrix, floor)
 
 
-def process_bytes(pid: int, field: str) -> int:
-    status = Path(f"/proc/{pid}/status").read_text()
-    (kilobytes,) = re.findall(rf"^{field}:\s+(\d+) kB", status, re.MULTILINE)
-    return int(kilobytes) * 1024
-
-
 def peak_memory(cluster: Cluster, aggregate: str) -> tuple[Figure, Figure]:
     """How far the aggregate raises a new backend's resident memory, and the size of its result."""
     with connect(cluster) as db:
         # Shared buffers and libraries count as resident once touched, so touch them first.
         db.execute(f"SELECT {aggregate} FILTER (WHERE x < 0.00001) FROM points")
-        before = process_bytes(db.info.backend_pid, "VmRSS")
+        before = status_bytes(db.info.backend_pid, "VmRSS")
         result = scalar(db, f"SELECT pg_column_size({aggregate}) FROM points")
-        peak = process_bytes(db.info.backend_pid, "VmHWM") - before
+        peak = status_bytes(db.info.backend_pid, "VmHWM") - before
     return Figure(aggregate, peak, "B"), Figure("the result", result, "B")
 
 

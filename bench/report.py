@@ -33,6 +33,11 @@ def medians(*measurements: Callable[[], float], rounds: int = 7) -> list[float]:
     return [statistics.median(column) for column in zip(*samples[1:], strict=True)]
 
 
+def figures(measurements: dict[str, Callable[[], float]], rounds: int = 7) -> list[Figure]:
+    values = medians(*measurements.values(), rounds=rounds)
+    return [Figure(name, value) for name, value in zip(measurements, values, strict=True)]
+
+
 class Report:
     def __init__(self) -> None:
         self.missed: list[str] = []
