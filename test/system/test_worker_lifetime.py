@@ -243,6 +243,17 @@ def test_settings_that_a_worker_cannot_follow_replace_it(db):
     assert workers[0] == workers[1] and len(set(workers)) == 3
 
 
+def test_a_superuser_can_limit_a_role(db, connect):
+    db.run("CREATE ROLE limited LOGIN; ALTER ROLE limited SET plcuda.host_memory_limit = '99MB'")
+    limited = connect(user="limited")
+    # Accepted for now, since this connection has not loaded the library yet.
+    limited.run("SET plcuda.host_memory_limit = 0")
+    worker = limited.value("SELECT run('pid')")
+    with open(f"/proc/{worker}/limits") as limits:
+        assert str(99 << 20) in limits.read()
+    assert limited.value("SHOW plcuda.host_memory_limit") == "99MB"
+
+
 def test_parallel_workers_each_have_their_own(db):
     db.run(
         """ALTER FUNCTION run PARALLEL SAFE;
