@@ -1,4 +1,4 @@
-# The PGXS build: the extension, the worker, and the files that user programs are built with.
+# The PGXS build: the extension, the worker, the CPU device, and what functions are built with.
 
 EXTENSION = plcuda
 MODULE_big = plcuda
@@ -9,6 +9,7 @@ PLAIN_OBJS := $(call objects,src/base/*.cpp src/channel/*.cpp src/compiler/*.cpp
 SERVER_OBJS := $(call objects,src/pg/*.cpp src/language/*.cpp src/matrix/*.cpp)
 WORKER_MAIN := build/src/worker/main.o
 WORKER_OBJS := $(filter-out $(WORKER_MAIN),$(call objects,src/worker/*.cpp))
+DEVICE_OBJS := $(call objects,src/device/*.cpp)
 UNIT_OBJS := $(call objects,test/unit/*.cpp)
 PROGRAM_HEADERS := $(sort $(shell find include -name '*.h'))
 PLAIN_LIBS = -lfmt -lcrypto
@@ -41,7 +42,7 @@ build/%.o: %.cpp make/extension.mk
 	@echo "  CXX   $<"
 	@$(CXX) $(LANGUAGE_FLAGS) $(CXXFLAGS) -MMD -MP -c $< -o $@
 
--include $(patsubst %.o,%.d,$(OBJS) $(WORKER_MAIN) $(WORKER_OBJS) $(UNIT_OBJS))
+-include $(patsubst %.o,%.d,$(OBJS) $(WORKER_MAIN) $(WORKER_OBJS) $(DEVICE_OBJS) $(UNIT_OBJS))
 
 $(shlib): make/extension.map
 
@@ -59,6 +60,11 @@ build/libplcuda-worker.so: $(WORKER_OBJS) $(call objects,src/base/*.cpp src/chan
 	@$(CXX) $(CXXFLAGS) $(LDFLAGS) -shared -o $@ $(filter %.o,$^) -Wl,-soname,$(@F) \
 	  -Wl,--version-script=make/worker.map,--gc-sections,--no-undefined $(PLAIN_LIBS)
 
+build/libplcuda-cpu.so: $(DEVICE_OBJS) $(call objects,src/base/*.cpp) make/device.map
+	@echo "  LINK  $@"
+	@$(CXX) $(CXXFLAGS) $(LDFLAGS) -shared -o $@ $(filter %.o,$^) -Wl,-soname,$(@F),-Bsymbolic \
+	  -Wl,--version-script=make/device.map,--gc-sections,--no-undefined -lboost_context $(PLAIN_LIBS)
+
 build/plcuda-worker: $(WORKER_MAIN) build/libplcuda-worker.so
 	@echo "  LINK  $@"
 	@$(CXX) $(CXXFLAGS) $(LDFLAGS) -o $@ $^ '-Wl,-rpath,$$ORIGIN'
@@ -67,7 +73,7 @@ build/plcuda-worker: $(WORKER_MAIN) build/libplcuda-worker.so
 build/link-options: build/libplcuda-worker.so
 	@nm --dynamic --defined-only $< | sed -n 's/.* __wrap_/-Wl,--wrap=/p' >$@
 
-all: build/plcuda-worker build/link-options
+all: build/plcuda-worker build/libplcuda-cpu.so build/link-options
 
 support_dir = $(DESTDIR)$(pkglibdir)/plcuda
 
@@ -76,7 +82,7 @@ install: install-support
 install-support: all
 	rm -rf '$(support_dir)/include'
 	$(MKDIR_P) $(foreach directory,$(sort $(dir $(PROGRAM_HEADERS))),'$(support_dir)/$(directory)')
-	$(INSTALL_PROGRAM) build/plcuda-worker build/libplcuda-worker.so '$(support_dir)/'
+	$(INSTALL_PROGRAM) build/plcuda-worker build/libplcuda-*.so '$(support_dir)/'
 	$(INSTALL_DATA) build/link-options '$(support_dir)/'
 	for header in $(PROGRAM_HEADERS); do $(INSTALL_DATA) $$header '$(support_dir)/'$$header || exit; done
 
@@ -84,7 +90,8 @@ uninstall: uninstall-support
 uninstall-support:
 	rm -rf '$(support_dir)'
 
-build/unit-tests: $(UNIT_OBJS) build/src/worker/block_pool.o build/libplcuda.a
+build/unit-tests: $(UNIT_OBJS) build/src/worker/block_pool.o build/src/device/block_threads.o \
+  build/libplcuda.a
 	@echo "  LINK  $@"
 	@$(CXX) $(CXXFLAGS) $(LDFLAGS) $^ -o $@ -lgmock -lgtest_main -lgtest $(PLAIN_LIBS)
 

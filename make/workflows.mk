@@ -3,7 +3,6 @@
 JOBS ?= $(shell nproc)
 BUILD = $(MAKE) --no-print-directory -j$(JOBS)
 PY = tools/python
-REQUIRE_TOOLKIT = $(PY) -m tools.toolkit >/dev/null
 OTHER_GOALS := $(filter-out $(WORKFLOWS),$(MAKECMDGOALS))
 
 .NOTPARALLEL:
@@ -11,14 +10,12 @@ OTHER_GOALS := $(filter-out $(WORKFLOWS),$(MAKECMDGOALS))
 
 demo:
 	@tools/install-packages build run
-	@$(REQUIRE_TOOLKIT)
 	@$(BUILD) all
 	@$(PY) -m tools.demo
 
 check-gpu: export PLCUDA_REQUIRE_GPU = 1
 check check-gpu:
 	@tools/install-packages build run test
-	@$(REQUIRE_TOOLKIT)
 	@$(PY) -m tools.gpu
 	@$(BUILD) all build/unit-tests
 	build/unit-tests --gtest_brief=1

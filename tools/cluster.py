@@ -14,6 +14,8 @@ from typing import Any
 
 import psycopg
 
+from tools.gpu import usable_device
+
 PROJECT = Path(__file__).resolve().parent.parent
 SUPERUSER = "postgres"
 PORT = "5432"  # Only names the socket, which lies in the cluster's own directory.
@@ -29,6 +31,7 @@ DEFAULT_SETTINGS = {
     "statement_timeout": "5min",  # So that a hang fails instead of waiting for ever.
     # Oversubscribed managed memory can hang a GPU that others use too.
     "plcuda.managed_memory": "never",
+    "plcuda.device_type": usable_device(),
 }
 
 

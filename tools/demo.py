@@ -7,14 +7,10 @@ import time
 import psycopg
 
 from tools.cluster import PROJECT, Connection, temporary_cluster
-from tools.gpu import gpu_description
+from tools.gpu import gpu_description, usable_device
 
+EXAMPLE = "examples/dot_product.sql"
 ROWS = 10_000
-
-
-def create(connection: Connection, example: str) -> None:
-    print(f"Compiling examples/{example}")
-    connection.execute((PROJECT / "examples" / example).read_bytes())
 
 
 def show(connection: Connection, query: str, note: str = "") -> float:
@@ -25,20 +21,18 @@ def show(connection: Connection, query: str, note: str = "") -> float:
 
 
 def demonstrate(connection: Connection) -> bool:
-    create(connection, "dot_product.sql")
-    function = "gpu_dot_product"
-    if gpu_description():
+    print(f"Compiling {EXAMPLE}")
+    connection.execute((PROJECT / EXAMPLE).read_bytes())
+    if usable_device() == "gpu":
         print(f"Running on {gpu_description()}")
     else:
-        print("It compiled, but this machine has no NVIDIA GPU. Running host code instead.")
-        create(connection, "host_dot_product.sql")
-        function = "host_dot_product"
+        print("Running on the CPU device: this machine has no NVIDIA GPU with a toolkit.")
 
     connection.execute(
         "CREATE TABLE pairs AS SELECT random()::real AS x, random()::real AS y "
         f"FROM generate_series(1, {ROWS})".encode()
     )
-    query = f"SELECT {function}(array_matrix(x), array_matrix(y)) FROM pairs"
+    query = "SELECT gpu_dot_product(array_matrix(x), array_matrix(y)) FROM pairs"
     answers = [show(connection, query, ", starting the worker"), show(connection, query)]
     expected = show(connection, "SELECT sum(x::float8 * y) FROM pairs")
     return all(math.isclose(answer, expected, rel_tol=1e-5) for answer in answers)

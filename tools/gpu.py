@@ -5,6 +5,8 @@ import os
 import subprocess
 import sys
 
+from tools.toolkit import find_cuda_home
+
 
 @functools.cache
 def gpu_description() -> str | None:
@@ -16,10 +18,15 @@ def gpu_description() -> str | None:
         return None
 
 
+def usable_device() -> str:
+    """The value of plcuda.device_type that works here."""
+    return "gpu" if gpu_description() and find_cuda_home() else "cpu"
+
+
 if __name__ == "__main__":
-    if gpu_description():
+    if usable_device() == "gpu":
         print(f"GPU: {gpu_description()}")
     elif os.environ.get("PLCUDA_REQUIRE_GPU"):
-        sys.exit("No NVIDIA GPU found. `make check` runs the tests that need none.")
+        sys.exit("No NVIDIA GPU with a toolkit found. `make check` uses the CPU device.")
     else:
-        print("No NVIDIA GPU found: the tests that need one will be skipped.")
+        print("No NVIDIA GPU with a toolkit found: kernels will run on the CPU device alone.")

@@ -14,6 +14,7 @@ namespace plcuda {
 using SqlState = std::array<char, 6>;
 
 namespace sqlstate {
+inline constexpr SqlState success{"00000"};
 inline constexpr SqlState warning{"01000"};
 inline constexpr SqlState feature_not_supported{"0A000"};
 inline constexpr SqlState null_value_not_allowed{"22004"};

@@ -1,5 +1,6 @@
 #include "base/machine.hpp"
 
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <charconv>
@@ -44,6 +45,11 @@ uint64_t usable_memory() {
 std::string_view environment_variable(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";
+}
+
+std::string program_search_path() {
+  const std::string_view inherited = environment_variable("PATH");
+  return fmt::format("{}{}/usr/local/bin:/usr/bin:/bin", inherited, inherited.empty() ? "" : ":");
 }
 
 std::vector<std::string> inherited_environment() {

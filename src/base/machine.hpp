@@ -13,6 +13,9 @@ uint64_t usable_memory();
 // The variable's value, or nothing.
 std::string_view environment_variable(const char* name);
 
+// Where to look for compilers and their helpers. A server may have been started with no PATH.
+std::string program_search_path();
+
 // This process's environment as NAME=value, for a child. Preloaded libraries are left out: they
 // were chosen for the server, and a second allocator would defeat the worker's tracking.
 std::vector<std::string> inherited_environment();

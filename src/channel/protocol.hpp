@@ -17,7 +17,7 @@
 namespace plcuda::channel {
 
 // A backend names it when it starts a worker, which may have been upgraded in the meantime.
-inline constexpr int protocol_version = 1;
+inline constexpr int protocol_version = 2;
 
 // The worker's descriptors. Its stdout is the pipe back: text is output, and a zero byte a wake-up.
 inline constexpr int doorbell_fd = 3;
@@ -39,6 +39,10 @@ struct ModuleTraits {
   bool uses_library_state = false;  // Reset random seeds and the standard streams.
   bool has_managed_variables = false;  // These cannot be served from pinned memory.
   bool needs_own_process = false;      // It changes something that cannot be undone.
+
+  // For the CPU device.
+  bool checks_accesses = false;  // It needs to know where each allocation and argument ends.
+  bool uses_thrust = false;
 
   bool operator==(const ModuleTraits&) const = default;
 };

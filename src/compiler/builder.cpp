@@ -4,13 +4,15 @@
 
 #include "base/sha256.hpp"
 #include "base/text.hpp"
+#include "compiler/cpu_compiler.hpp"
+#include "compiler/nvcc.hpp"
 #include "compiler/target.hpp"
 
 namespace plcuda::compiler {
 namespace {
 
 // Part of every key. Raise it when an entry's layout or the meaning of the traits changes.
-constexpr std::string_view entry_format = "1";
+constexpr std::string_view entry_format = "2";
 
 // An entry is the traits, a line "stamp path" for each outside header, a zero byte, the warnings,
 // a zero byte, and the module.
@@ -48,22 +50,30 @@ std::optional<CompiledModule> decode_if_current(const std::optional<std::string>
   return module;
 }
 
-std::string key_of(const Nvcc& nvcc, const Program& program) {
-  return Sha256().add(entry_format).add(nvcc.build_key(program)).hex();
+std::string key_of(const Compiler& compiler, const Program& program) {
+  return Sha256().add(entry_format).add(compiler.build_key(program)).hex();
+}
+
+std::unique_ptr<Compiler> compiler_for(const Builder::Options& options, const DiskCache& cache,
+                                       Waiter& waiter) {
+  if (options.device_type == DeviceType::cpu) {
+    return std::make_unique<CpuCompiler>(find_host_compiler(), find_thrust(options.cuda_home),
+                                         options.support, options.debug);
+  }
+  const Toolkit toolkit = Toolkit::locate(options.cuda_home);
+  return std::make_unique<Nvcc>(
+      toolkit, options.support,
+      target_architecture(toolkit, options.support, options.device_id, cache, waiter),
+      options.debug);
 }
 
 }  // namespace
 
 Builder::Builder(const Options& options, DiskCache cache, Waiter& waiter)
-    : cache_(std::move(cache)),
-      waiter_(waiter),
-      nvcc_(
-          options.toolkit, options.support,
-          target_architecture(options.toolkit, options.support, options.device_id, cache_, waiter),
-          options.debug) {}
+    : cache_(std::move(cache)), waiter_(waiter), compiler_(compiler_for(options, cache_, waiter)) {}
 
 CompiledModule Builder::build(const Program& program) const {
-  const std::string key = key_of(nvcc_, program);
+  const std::string key = key_of(*compiler_, program);
   if (auto cached = decode_if_current(cache_.get(key))) {
     return std::move(*cached);
   }
@@ -71,13 +81,14 @@ CompiledModule Builder::build(const Program& program) const {
   if (auto cached = decode_if_current(cache_.get(key))) {
     return std::move(*cached);
   }
-  CompiledModule module = nvcc_.compile(program, cache_.scratch_directory(key).path(), waiter_);
+  CompiledModule module =
+      compiler_->compile(program, cache_.scratch_directory(key).path(), waiter_);
   cache_.put(key, encode(module));
   return module;
 }
 
 Path Builder::keep_source(const Program& program) const {
-  return cache_.put_readable(key_of(nvcc_, program) + ".cu", program.source);
+  return cache_.put_readable(key_of(*compiler_, program) + ".cu", program.source);
 }
 
 }  // namespace plcuda::compiler

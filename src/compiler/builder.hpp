@@ -1,17 +1,22 @@
 #pragma once
 
+#include <memory>
+
+#include "compiler/compiler.hpp"
+#include "compiler/device_type.hpp"
 #include "compiler/disk_cache.hpp"
-#include "compiler/nvcc.hpp"
+#include "compiler/support_files.hpp"
 
 namespace plcuda::compiler {
 
-// Gives a program's module for one GPU, from the cache where it can.
+// Gives a program's module for one device, from the cache where it can.
 class Builder {
  public:
   struct Options {
-    Toolkit toolkit;
-    SupportFiles support;
+    DeviceType device_type;
     int device_id;
+    std::string cuda_home;
+    SupportFiles support;
     bool debug;
   };
 
@@ -25,7 +30,7 @@ class Builder {
  private:
   DiskCache cache_;
   Waiter& waiter_;
-  Nvcc nvcc_;
+  std::unique_ptr<Compiler> compiler_;
 };
 
 }  // namespace plcuda::compiler

@@ -75,7 +75,10 @@ std::string_view hint_for(std::string_view error) {
     return "If a STATIC_INLINE or STATIC_FUNCTION helper is for the device only, declare it with "
            "DEVICE_INLINE or DEVICE_FUNCTION.";
   }
-  if (contains(error, "bypasses initialization")) {
+  if (error.starts_with("thrust/") && error.ends_with("No such file or directory")) {
+    return "Thrust comes with the CUDA toolkit, and alone as libthrust-dev.";
+  }
+  if (contains_any(error, {"bypasses initialization", "jump to label"})) {
     return "Declare the variable before the goto, or put braces round its scope.";
   }
   return {};
@@ -118,7 +121,10 @@ std::string grave_warnings(std::string_view output) {
   std::string warnings;
   for (const std::string_view line : split(output, '\n')) {
     // A host function called from device code, which nvcc drops; and a missing return.
-    const auto warning = parse(line, {": warning #20011", ": warning #20014", ": warning #940"});
+    const auto warning =
+        line.ends_with("[-Wreturn-type]")
+            ? parse(line, {": warning"})
+            : parse(line, {": warning #20011", ": warning #20014", ": warning #940"});
     if (warning && seen.size() < most_warnings &&
         std::find(seen.begin(), seen.end(), warning->summary()) == seen.end()) {
       warnings += seen.emplace_back(warning->summary()) + "\n";
@@ -136,6 +142,10 @@ Error compile_error(const CommandResult& result) {
     }
   }
   return unplaced_error(result);
+}
+
+Error source_error(std::string_view place, std::string_view text) {
+  return {sqlstate::syntax_error, "could not compile PL/CUDA function: {}: {}", place, text};
 }
 
 Error link_error(const CommandResult& result) {

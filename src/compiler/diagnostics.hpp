@@ -17,4 +17,7 @@ std::string grave_warnings(std::string_view output);
 Error compile_error(const CommandResult& result);
 Error link_error(const CommandResult& result);
 
+// In the same form, for a mistake that no compiler has seen. `place` is like "line 3 of x".
+Error source_error(std::string_view place, std::string_view text);
+
 }  // namespace plcuda::compiler

@@ -5,11 +5,13 @@
 namespace plcuda::compiler {
 namespace {
 
-// Variables that the C runtime, <iostream> and nvcc add to every module.
+// Variables that the C runtime, <iostream>, nvcc and the CPU device add to a module.
 bool is_toolchain_variable(std::string_view name) {
   const bool in_launch_stub = starts_with_any(name, {"_ZZ", "_ZGVZ"}) &&
                               contains_any(name, {"__device_stub_", "__nv_", "__cudaRegister"});
-  return in_launch_stub ||
+  // See PLCUDA_CPU_PER_CORE. The guard comes with the variables that it is for.
+  const bool is_the_cpu_devices = contains(name, "B8per_core") || name == "__tls_guard";
+  return in_launch_stub || is_the_cpu_devices ||
          starts_with_any(name, {"DW.ref.", "completed.", "__dso_handle", "_ZStL8__ioinit"}) ||
          contains_any(name, {"__fatDeviceText", "__cudaFatCubinHandle"});
 }
@@ -107,6 +109,7 @@ channel::ModuleTraits deduce_traits(const std::vector<ElfSymbol>& host,
   channel::ModuleTraits traits;
   for (const ElfSymbol& symbol : host) {
     traits.has_statics |= is_host_static(symbol);
+    traits.uses_thrust |= symbol.name.starts_with("_ZN6thrust");
     if (symbol.section.empty()) {
       constexpr std::string_view wrapped = "__wrap_";
       const std::string_view name =
@@ -116,6 +119,7 @@ channel::ModuleTraits deduce_traits(const std::vector<ElfSymbol>& host,
       traits.uses_library_state |= touches_library_state(name);
       traits.has_managed_variables |= name == "__cudaRegisterManagedVar";
       traits.needs_own_process |= changes_the_process(name);
+      traits.checks_accesses |= name.starts_with("__asan_");
     }
   }
   traits.has_statics |= has_static_constructor(host, traits.uses_library_state);

@@ -10,6 +10,7 @@ struct SupportFiles {
 
   Path worker() const { return directory / "plcuda-worker"; }
   Path worker_library() const { return directory / "libplcuda-worker.so"; }
+  Path cpu_runtime() const { return directory / "libplcuda-cpu.so"; }
   Path headers() const { return directory / "include"; }
   Path link_options() const { return directory / "link-options"; }
 };

@@ -15,7 +15,21 @@ bool has_nvcc(const Path& home) {
 Error no_toolkit(const std::string& detail) {
   return Error(sqlstate::object_not_in_prerequisite_state, "CUDA toolkit not found")
       .detail("{}", detail)
-      .hint("Install CUDA 12 or later, and set plcuda.cuda_home to its directory.");
+      .hint(
+          "Install CUDA 12 or later and set plcuda.cuda_home to its directory, or set "
+          "plcuda.device_type to \"cpu\".");
+}
+
+std::optional<Path> usual_home() {
+  for (Path home : {environment_variable("CUDA_HOME"), {"/usr/local/cuda"}, {"/opt/cuda"}}) {
+    if (has_nvcc(home)) {
+      return home;
+    }
+  }
+  if (const std::optional<Path> nvcc = find_program("nvcc", program_search_path())) {
+    return std::filesystem::canonical(*nvcc).parent_path().parent_path();
+  }
+  return std::nullopt;
 }
 
 Path find_home(std::string_view cuda_home) {
@@ -25,13 +39,8 @@ Path find_home(std::string_view cuda_home) {
     }
     return cuda_home;
   }
-  for (Path home : {environment_variable("CUDA_HOME"), {"/usr/local/cuda"}, {"/opt/cuda"}}) {
-    if (has_nvcc(home)) {
-      return home;
-    }
-  }
-  if (const std::optional<Path> nvcc = find_program("nvcc", program_search_path())) {
-    return std::filesystem::canonical(*nvcc).parent_path().parent_path();
+  if (std::optional<Path> home = usual_home()) {
+    return *home;
   }
   throw no_toolkit("There is no nvcc in $CUDA_HOME, /usr/local/cuda, /opt/cuda or $PATH.");
 }
@@ -45,6 +54,8 @@ Path find_libraries(const Path& home) {
   throw no_toolkit(fmt::format("There is no libcudart.so under \"{}\".", home.native()));
 }
 
+}  // namespace
+
 Path find_host_compiler() {
   if (std::optional<Path> compiler = find_program("g++", program_search_path())) {
     return *compiler;
@@ -53,7 +64,17 @@ Path find_host_compiler() {
       .hint("Install g++, or add its directory to the server's PATH.");
 }
 
-}  // namespace
+std::optional<Path> find_thrust(std::string_view cuda_home) {
+  const Path home = !cuda_home.empty() ? cuda_home : usual_home().value_or("/usr");
+  for (const Path& prefix : {home, Path("/usr/local"), Path("/usr")}) {
+    for (const char* directory : {"include/cccl", "include"}) {
+      if (access((prefix / directory / "thrust/version.h").c_str(), R_OK) == 0) {
+        return prefix / directory;
+      }
+    }
+  }
+  return std::nullopt;
+}
 
 Toolkit Toolkit::locate(std::string_view cuda_home) {
   const Path home = find_home(cuda_home);
@@ -67,11 +88,6 @@ std::string Toolkit::identity() const {
     identity += fmt::format("{} {}\n", file.native(), file_stamp(file));
   }
   return identity;
-}
-
-std::string program_search_path() {
-  const std::string_view inherited = environment_variable("PATH");
-  return fmt::format("{}{}/usr/local/bin:/usr/bin:/bin", inherited, inherited.empty() ? "" : ":");
 }
 
 }  // namespace plcuda::compiler

@@ -23,7 +23,10 @@ struct Toolkit {
   Path host_compiler;
 };
 
-// Where the compilers look for their own helpers. A server may have been started with no PATH.
-std::string program_search_path();
+// Throws if there is none.
+Path find_host_compiler();
+
+// The directory with "thrust" in it: the toolkit's, if there is one, or else the system's.
+std::optional<Path> find_thrust(std::string_view cuda_home);
 
 }  // namespace plcuda::compiler

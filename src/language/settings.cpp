@@ -16,6 +16,7 @@ using channel::ManagedMemory;
 
 constexpr int half_of_memory = -1;
 
+int device_type_value = static_cast<int>(DeviceChoice::automatic);
 char* cuda_home_value = nullptr;
 int device_id_value = 0;
 bool debug_value = false;
@@ -23,6 +24,13 @@ int managed_memory_value = static_cast<int>(ManagedMemory::requested);
 int idle_timeout_value = 60'000;
 int cache_size_value = 256 * 1024;
 int host_memory_limit_value = half_of_memory;
+
+const config_enum_entry device_type_names[] = {
+    {"auto", static_cast<int>(DeviceChoice::automatic), false},
+    {"gpu", static_cast<int>(DeviceChoice::gpu), false},
+    {"cpu", static_cast<int>(DeviceChoice::cpu), false},
+    {nullptr, 0, false},
+};
 
 const config_enum_entry managed_memory_names[] = {
     {"never", static_cast<int>(ManagedMemory::never), false},
@@ -49,6 +57,10 @@ void define_integer(const char* name, const char* description, const char* more,
 
 // Each one chooses what runs, where, or within which limits, so all are for superusers.
 void define() {
+  DefineCustomEnumVariable("plcuda.device_type", "What kernels run on.",
+                           "auto takes the CPU only where the machine has no NVIDIA GPU.",
+                           &device_type_value, device_type_value, device_type_names, PGC_SUSET, 0,
+                           nullptr, nullptr, nullptr);
   DefineCustomStringVariable("plcuda.cuda_home", "Directory of the CUDA toolkit.",
                              "If empty, the usual places are searched.", &cuda_home_value, "",
                              PGC_SUSET, 0, check_cuda_home, nullptr, nullptr);
@@ -70,6 +82,7 @@ void define() {
   MarkGUCPrefixReserved("plcuda");
 }
 
+DeviceChoice device_type() { return static_cast<DeviceChoice>(device_type_value); }
 std::string_view cuda_home() { return cuda_home_value; }
 int device_id() { return device_id_value; }
 bool debug() { return debug_value; }

@@ -10,6 +10,9 @@ namespace plcuda::language::settings {
 
 void define();
 
+enum class DeviceChoice { automatic, gpu, cpu };
+
+DeviceChoice device_type();
 std::string_view cuda_home();
 int device_id();
 bool debug();

@@ -1,4 +1,5 @@
 // What CREATE FUNCTION checks.
+#include "compiler/gpu_features.hpp"
 #include "language/helpers.hpp"
 #include "language/session.hpp"
 #include "pg/messages.hpp"
@@ -34,7 +35,11 @@ Datum validate(FunctionCallInfo fcinfo) {
   helpers::validate(*procedure);
   warn_of_unstated_order(procedure->body);
   if (!procedure->has_includes()) {
-    session::build(procedure->as_is.program(), session::Warnings::show);
+    try {
+      session::build(procedure->as_is.program(), session::Warnings::show);
+    } catch (const compiler::NeedsGpu& error) {
+      pg::report(WARNING, error);
+    }
   }
   PG_RETURN_VOID();
 }

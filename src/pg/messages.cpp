@@ -39,6 +39,6 @@ void report(int level, const Error& message) {
   });
 }
 
-void notice(std::string_view text) { report(NOTICE, Error(SqlState{"00000"}, "{}", text)); }
+void notice(std::string_view text) { report(NOTICE, Error(sqlstate::success, "{}", text)); }
 
 }  // namespace plcuda::pg

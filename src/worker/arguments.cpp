@@ -4,6 +4,7 @@
 
 #include "worker/gpu.hpp"
 #include "worker/gpu_memory.hpp"
+#include "worker/handles.hpp"
 #include "worker/running_call.hpp"
 
 namespace plcuda::worker {
@@ -16,6 +17,13 @@ Error no_such_argument(long index) {
       .detail("The function has {} arguments, numbered from 0.", current_request->argument_count);
 }
 
+void pin_range(std::byte* start, size_t size) {
+  const cuda::Status status = cuda::host_register(start, size, cuda::host_portable_and_mapped);
+  if (status != cuda::success) {
+    throw gpu::error(fmt::format("could not pin {} bytes of arguments", size), status);
+  }
+}
+
 }  // namespace
 
 std::span<std::byte> Arguments::map(const channel::Request& request) {
@@ -25,11 +33,14 @@ std::span<std::byte> Arguments::map(const channel::Request& request) {
   return {buffer_.map(request.argument_bytes), request.argument_bytes};
 }
 
-const uint64_t* Arguments::prepare(const channel::Request& request, bool for_gpu) {
+const uint64_t* Arguments::prepare(const channel::Request& request,
+                                   const channel::ModuleTraits& traits) {
   current_request = &request;
   std::span<std::byte> bytes = map(request);
-  if (for_gpu && !bytes.empty()) {
-    if (request.managed_memory == channel::ManagedMemory::always) {
+  if (traits.uses_gpu && !bytes.empty()) {
+    if (traits.checks_accesses) {
+      pin_each_for_this_call(request);
+    } else if (request.managed_memory == channel::ManagedMemory::always) {
       std::byte* const managed = gpu_memory::allocate_managed(bytes.size());
       std::memcpy(managed, bytes.data(), bytes.size());
       bytes = {managed, bytes.size()};
@@ -58,12 +69,19 @@ std::optional<size_t> Arguments::extent(const void* address) const {
 
 void Arguments::pin(size_t size) {
   unpin();
-  const cuda::Status status =
-      cuda::host_register(buffer_.data(), size, cuda::host_portable_and_mapped);
-  if (status != cuda::success) {
-    throw gpu::error(fmt::format("could not pin {} bytes of arguments", size), status);
-  }
+  pin_range(buffer_.data(), size);
   pinned_size_ = size;
+}
+
+// Each with one of the zero bytes after it, which ends a text.
+void Arguments::pin_each_for_this_call(const channel::Request& request) {
+  unpin();
+  for (const channel::Argument& argument : std::span(request.arguments, request.argument_count)) {
+    if (argument.kind == channel::Argument::Kind::by_reference) {
+      pin_range(buffer_.data() + argument.word, argument.size + 1);
+      handles::remember(cuda::host_unregister, buffer_.data() + argument.word);
+    }
+  }
 }
 
 void Arguments::unpin() {

@@ -16,7 +16,7 @@ class Arguments {
   std::span<std::byte> map(const channel::Request& request);
 
   // A word for each argument.
-  const uint64_t* prepare(const channel::Request& request, bool for_gpu);
+  const uint64_t* prepare(const channel::Request& request, const channel::ModuleTraits& traits);
 
   // The bytes from an address inside an argument to its end.
   std::optional<size_t> extent(const void* address) const;
@@ -26,6 +26,7 @@ class Arguments {
 
  private:
   void pin(size_t size);
+  void pin_each_for_this_call(const channel::Request& request);
 
   channel::SharedBuffer& buffer_;
   size_t pinned_size_ = 0;

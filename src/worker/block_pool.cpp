@@ -22,7 +22,7 @@ size_t capacity_for(size_t size) {
 }  // namespace
 
 void* BlockPool::allocate(size_t size) {
-  const size_t capacity = capacity_for(size);
+  const size_t capacity = exact_ ? size : capacity_for(size);
   std::byte* address = take_spare(capacity);
   if (address == nullptr && (address = grow(capacity)) == nullptr) {
     return nullptr;
@@ -63,7 +63,7 @@ bool BlockPool::give_back(void* block) {
     return false;
   }
   const size_t capacity = found->second.capacity;
-  if (capacity > spare_limit_) {
+  if (exact_ || capacity > spare_limit_) {
     source_.release(block);
     blocks_.erase(found);
     total_bytes_ -= capacity;

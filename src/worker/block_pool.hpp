@@ -20,6 +20,14 @@ class BlockPool {
   // It keeps at most `spare_limit` bytes from other allocators and processes.
   BlockPool(Source source, size_t spare_limit) : source_(source), spare_limit_(spare_limit) {}
 
+  // While exact, it neither rounds sizes up nor keeps spares. Only between calls.
+  void set_exact(bool exact) {
+    if (exact && !exact_) {
+      release_spares();
+    }
+    exact_ = exact;
+  }
+
   void* allocate(size_t size);
 
   // False unless `block` is the start of a block in use.
@@ -55,6 +63,7 @@ class BlockPool {
 
   Source source_;
   size_t spare_limit_;
+  bool exact_ = false;
   std::map<std::byte*, Block, std::less<>> blocks_;
   std::multimap<size_t, std::byte*> spares_;
   std::vector<std::byte*> dirty_;

@@ -2,6 +2,7 @@
 
 #include <cstdio>
 
+#include "worker/cpu_device.hpp"
 #include "worker/gpu.hpp"
 #include "worker/gpu_launches.hpp"
 #include "worker/gpu_memory.hpp"
@@ -31,7 +32,7 @@ void prepare_gpu(const channel::Request& request, const channel::ModuleTraits& t
     }
   }
   gpu::require_full_waits(traits.needs_full_waits);
-  gpu_memory::begin_call(request.managed_memory);
+  gpu_memory::begin_call(request.managed_memory, traits.checks_accesses);
 }
 
 // Waits for what the function left running.
@@ -103,13 +104,14 @@ Outcome perform_call(const channel::Request& request, Module& module, Arguments&
   Outcome outcome;
   abi::Call call{};
   try {
+    cpu_device::begin_call(traits);
     if (traits.uses_gpu) {
       prepare_gpu(request, traits);
     }
     if (traits.uses_library_state) {
       reset_library_state();
     }
-    call.arguments = arguments.prepare(request, traits.uses_gpu);
+    call.arguments = arguments.prepare(request, traits);
     abi::EntryPoint* const entry = module.entry_point();
     running_call::begin();
     running_call::run(entry, call);

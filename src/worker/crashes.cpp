@@ -6,6 +6,7 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "worker/cpu_device.hpp"
 #include "worker/running_call.hpp"
 
 namespace plcuda::worker::crashes {
@@ -15,7 +16,6 @@ namespace {
 constexpr rlim_t largest_stack = rlim_t{256} << 20;
 constexpr uintptr_t guard_gap = uintptr_t{1} << 20;
 
-channel::BackendLink* link = nullptr;
 uintptr_t stack_low = 0;
 uintptr_t stack_high = 0;
 std::atomic<bool> reading_result = false;
@@ -69,7 +69,9 @@ void explain(channel::Failure& failure, int signal, uintptr_t address) {
 
 void on_fatal_signal(int signal, siginfo_t* info, void* /*context*/) {
   if (!running_call::in_forked_child()) {
-    explain(link->last_words(), signal, reinterpret_cast<uintptr_t>(info->si_addr));
+    // The CPU device's account is better, but it needs the heap.
+    explain(running_call::last_words(), signal, reinterpret_cast<uintptr_t>(info->si_addr));
+    cpu_device::crash_if_in_kernel(*info);
   }
   _exit(128 + signal);
 }
@@ -102,8 +104,7 @@ void measure_stack() {
 
 }  // namespace
 
-void install_handlers(channel::BackendLink& backend) {
-  link = &backend;
+void install_handlers() {
   measure_stack();
 
   const stack_t alternate{.ss_sp = signal_stack, .ss_flags = 0, .ss_size = sizeof signal_stack};

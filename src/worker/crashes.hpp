@@ -1,12 +1,10 @@
 // Tells the backend why the worker is about to die.
 #pragma once
 
-#include "channel/backend_link.hpp"
-
 namespace plcuda::worker::crashes {
 
 // On the thread that will run functions.
-void install_handlers(channel::BackendLink& backend);
+void install_handlers();
 
 // While one exists, a bad address is blamed on the pointer that the function returned.
 class ReadingResult {

@@ -26,8 +26,8 @@ Error explain_missing_gpu(cuda::Status status) {
     return unavailable("NVIDIA driver not found")
         .detail("This function needs a GPU, and libcuda.so.1 could not be loaded.")
         .hint(
-            "Install the driver on a machine with an NVIDIA GPU, and choose the GPU with "
-            "plcuda.device_id.");
+            "Install the driver and choose the GPU with plcuda.device_id, or set "
+            "plcuda.device_type to \"cpu\".");
   }
   if (status == cuda::insufficient_driver) {
     return unavailable("NVIDIA driver is too old for the CUDA toolkit")

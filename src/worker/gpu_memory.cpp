@@ -145,7 +145,12 @@ void retain_stream_ordered_memory() {
 
 }  // namespace
 
-void begin_call(channel::ManagedMemory mode) { managed_mode = mode; }
+void begin_call(channel::ManagedMemory mode, bool exact) {
+  managed_mode = mode;
+  for (BlockPool* const pool : pools) {
+    pool->set_exact(exact);
+  }
+}
 
 void end_call() {
   const std::lock_guard lock(mutex);

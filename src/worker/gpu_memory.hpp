@@ -8,7 +8,8 @@
 
 namespace plcuda::worker::gpu_memory {
 
-void begin_call(channel::ManagedMemory mode);
+// With `exact`, each allocation and release reaches the runtime as the function made it.
+void begin_call(channel::ManagedMemory mode, bool exact);
 
 // Frees all that the call allocated. The device must be idle.
 void end_call();

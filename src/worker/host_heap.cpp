@@ -13,6 +13,7 @@
 #include <new>
 #include <unordered_set>
 
+#include "worker/cpu_device.hpp"
 #include "worker/intercept.hpp"
 #include "worker/running_call.hpp"
 
@@ -93,6 +94,7 @@ bool untrack(void* block) {
 template <class T>
 T* tracked(T* block, const char* function, size_t size) {
   if (block != nullptr && try_track(block)) {
+    cpu_device::note_heap_block(block, size);
     return block;
   }
   real_free(block);

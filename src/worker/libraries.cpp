@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "worker/cpu_device.hpp"
 #include "worker/cuda_api.hpp"
 #include "worker/intercept.hpp"
 
@@ -55,9 +56,11 @@ void* find_library_symbol(const char* name) {
 }
 
 void cuda::load_runtime(const std::string& path) {
-  if (dlopen(path.c_str(), RTLD_NOW | RTLD_NODELETE) == nullptr) {
+  void* const runtime = dlopen(path.c_str(), RTLD_NOW | RTLD_NODELETE);
+  if (runtime == nullptr) {
     throw Error(sqlstate::system_error, "could not load the CUDA runtime: {}", dlerror());
   }
+  cpu_device::connect_if_cpu(runtime);
 }
 
 }  // namespace plcuda::worker

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <memory>
 
+#include "worker/cpu_device.hpp"
 #include "worker/host_heap.hpp"
 
 namespace plcuda::worker::running_call {
@@ -90,6 +91,7 @@ void run(abi::EntryPoint* entry, abi::Call& call) {
 }
 
 void exit_with(int status) {
+  cpu_device::fail_if_in_kernel(Error(sqlstate::external_routine_exception, "exit was called"));
   if (!can_jump()) {
     end_process(status);
   }
@@ -101,19 +103,24 @@ void exit_with(int status) {
 }
 
 void fail(Error&& error) {
+  cpu_device::fail_if_in_kernel(error);
   if (can_jump()) {
     failure = std::move(error);
     siglongjmp(end_of_function, 1);
   }
   if (!forked) {
-    // Of several threads that fail at once, the first speaks.
-    static std::atomic_flag speaking;
-    while (speaking.test_and_set()) {
-      pause();
-    }
-    link->last_words().store(error);
+    last_words().store(error);
   }
   end_process(EXIT_FAILURE);
+}
+
+channel::Failure& last_words() {
+  static std::atomic<pid_t> speaker = 0;
+  for (pid_t first = 0; !speaker.compare_exchange_strong(first, gettid()) && first != gettid();
+       first = 0) {
+    pause();
+  }
+  return link->last_words();
 }
 
 Error describe_current_exception() {

@@ -22,6 +22,10 @@ void run(abi::EntryPoint* entry, abi::Call& call);
 [[noreturn]] void exit_with(int status);
 [[noreturn]] void fail(Error&& error);
 
+// Where to say why the worker is about to end. Of several threads that fail at once, this returns
+// only to the first. Safe in a signal handler.
+channel::Failure& last_words();
+
 // An SQL error for the exception being handled.
 Error describe_current_exception();
 

@@ -29,7 +29,7 @@ constexpr auto shortest_sleep = 100ms;
 
 Server::Server() {
   running_call::initialize(link_);
-  crashes::install_handlers(link_);
+  crashes::install_handlers();
 }
 
 void Server::run() {

@@ -1,0 +1,2 @@
+// Programs include it by habit.
+#include "cuda_runtime.h"

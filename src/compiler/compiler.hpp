@@ -1,0 +1,29 @@
+#pragma once
+
+#include "base/files.hpp"
+#include "base/waiter.hpp"
+#include "channel/protocol.hpp"
+#include "compiler/program.hpp"
+
+namespace plcuda::compiler {
+
+struct CompiledModule {
+  channel::ModuleImage image;
+  std::string warnings;                      // A line each.
+  std::vector<std::string> outside_headers;  // Every header that it read, other than ours.
+};
+
+// Turns a program into a module for one kind of device.
+class Compiler {
+ public:
+  virtual ~Compiler() = default;
+
+  // A hash of all that decides the outcome, outside headers apart.
+  virtual std::string build_key(const Program& program) const = 0;
+
+  // Works in `directory`, which must be empty.
+  virtual CompiledModule compile(const Program& program, const Path& directory,
+                                 Waiter& waiter) const = 0;
+};
+
+}  // namespace plcuda::compiler

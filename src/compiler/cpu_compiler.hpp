@@ -1,0 +1,37 @@
+// Compiles a program for the CPU device: preprocesses it, translates it, and gives it to g++.
+#pragma once
+
+#include <optional>
+
+#include "compiler/workspace.hpp"
+
+namespace plcuda::compiler {
+
+class CpuCompiler final : public Compiler {
+ public:
+  CpuCompiler(Path host_compiler, std::optional<Path> thrust, SupportFiles support, bool debug)
+      : host_compiler_(std::move(host_compiler)),
+        thrust_(std::move(thrust)),
+        support_(std::move(support)),
+        debug_(debug) {}
+
+  std::string build_key(const Program& program) const override;
+
+  // Throws NeedsGpu for a program that fails only for want of one.
+  CompiledModule compile(const Program& program, const Path& directory,
+                         Waiter& waiter) const override;
+
+ private:
+  Arguments common_arguments() const;
+  Arguments preprocess_arguments() const;
+  Arguments compile_arguments() const;
+  Arguments link_arguments(const Program& program) const;
+  void add_thrust(const Workspace& workspace) const;
+
+  Path host_compiler_;
+  std::optional<Path> thrust_;
+  SupportFiles support_;
+  bool debug_;
+};
+
+}  // namespace plcuda::compiler

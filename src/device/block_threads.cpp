@@ -1,0 +1,211 @@
+#include "device/block_threads.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <functional>
+#include <utility>
+
+namespace plcuda::device {
+namespace {
+
+using cpu::warp_size;
+using cpu::WarpOperation;
+using Lanes = uint32_t;
+using Request = BlockThreads::WarpRequest;
+
+// A warp that loops through shuffles until another warp has done something must let it run.
+constexpr unsigned operations_in_a_turn = 1024;
+
+Lanes only(unsigned thread) { return Lanes{1} << thread % warp_size; }
+Lanes lowest(unsigned count) { return count >= warp_size ? ~Lanes{0} : only(count) - 1; }
+
+template <class Action>
+void for_each_lane(Lanes lanes, Action action) {
+  for (; lanes != 0; lanes &= lanes - 1) {
+    action(static_cast<unsigned>(std::countr_zero(lanes)));
+  }
+}
+
+template <class Condition>
+Lanes lanes_where(Lanes lanes, Condition condition) {
+  Lanes chosen = 0;
+  for_each_lane(lanes, [&](unsigned lane) { chosen |= condition(lane) ? only(lane) : 0; });
+  return chosen;
+}
+
+// Replaces the value in each lane's request with that lane's result.
+void perform(WarpOperation operation, Lanes lanes, Request* requests) {
+  std::array<uint64_t, warp_size> values{};  // An absent lane reads as zero.
+  for_each_lane(lanes, [&](unsigned lane) { values[lane] = requests[lane].value; });
+
+  const auto give_each = [&](auto result_for) {
+    for_each_lane(lanes, [&](unsigned lane) { requests[lane].value = result_for(lane); });
+  };
+  const auto give_all = [&](uint64_t result) {
+    give_each([=](unsigned /*lane*/) { return result; });
+  };
+  const auto equal_to = [&](unsigned lane) {
+    return lanes_where(lanes, [&](unsigned other) { return values[other] == values[lane]; });
+  };
+  const auto reduce = [&](auto combine) {
+    auto total = static_cast<int64_t>(values[std::countr_zero(lanes)]);
+    for_each_lane(lanes & (lanes - 1), [&](unsigned lane) {
+      total = combine(total, static_cast<int64_t>(values[lane]));
+    });
+    give_all(total);
+  };
+
+  switch (operation) {
+    case WarpOperation::sync:
+      return;
+    case WarpOperation::shuffle:
+      return give_each(
+          [&](unsigned lane) { return values[requests[lane].source_lane % warp_size]; });
+    case WarpOperation::ballot:
+      return give_all(lanes_where(lanes, [&](unsigned lane) { return values[lane] != 0; }));
+    case WarpOperation::match_any:
+      return give_each(equal_to);
+    case WarpOperation::match_all:
+      return give_all(equal_to(std::countr_zero(lanes)) == lanes ? lanes : 0);
+    case WarpOperation::add:
+      return reduce(std::plus<>());
+    case WarpOperation::min:
+      return reduce([](int64_t a, int64_t b) { return std::min(a, b); });
+    case WarpOperation::max:
+      return reduce([](int64_t a, int64_t b) { return std::max(a, b); });
+    case WarpOperation::bit_and:
+      return reduce(std::bit_and<>());
+    case WarpOperation::bit_or:
+      return reduce(std::bit_or<>());
+    case WarpOperation::bit_xor:
+      return reduce(std::bit_xor<>());
+  }
+}
+
+}  // namespace
+
+void BlockThreads::begin(unsigned count) {
+  warp_count_ = (count + warp_size - 1) / warp_size;
+  for (unsigned warp = 0; warp < warp_count_; ++warp) {
+    warps_[warp] = {};
+    warps_[warp].live = lowest(count - warp * warp_size);
+  }
+  live_ = count;
+  ready_warps_ = 0;
+  at_barrier_ = 0;
+  votes_so_far_ = 0;
+  operations_done_ = 0;
+}
+
+void BlockThreads::make_ready(unsigned warp, Lanes lanes) {
+  warps_[warp].ready |= lanes;
+  ready_warps_ |= lanes != 0 ? only(warp) : 0;
+}
+
+void BlockThreads::arrive_at_barrier(unsigned thread, bool vote) {
+  warps_[thread / warp_size].at_barrier |= only(thread);
+  ++at_barrier_;
+  votes_so_far_ += vote ? 1 : 0;
+  open_barrier_if_full();
+}
+
+void BlockThreads::open_barrier_if_full() {
+  if (at_barrier_ != live_ || at_barrier_ == 0) {
+    return;
+  }
+  // It stands until the next opening, which needs all who could still read it.
+  barrier_votes_ = std::exchange(votes_so_far_, 0);
+  at_barrier_ = 0;
+  for (unsigned warp = 0; warp < warp_count_; ++warp) {
+    make_ready(warp, std::exchange(warps_[warp].at_barrier, 0));
+  }
+}
+
+void BlockThreads::arrive_in_warp(unsigned thread, const WarpRequest& request) {
+  Warp& warp = warps_[thread / warp_size];
+  requests_[thread] = request;
+  warp.in_operation |= only(thread);
+  if ((request.members & warp.live & ~warp.in_operation) == 0) {
+    complete_if_all_came(thread / warp_size, thread % warp_size);
+  }
+}
+
+BlockThreads::Lanes BlockThreads::lanes_waiting_with(unsigned warp, unsigned lane) const {
+  const Request* const requests = &requests_[size_t{warp} * warp_size];
+  return lanes_where(warps_[warp].in_operation, [&](unsigned other) {
+    return requests[other].operation == requests[lane].operation &&
+           ((requests[other].members ^ requests[lane].members) & warps_[warp].live) == 0;
+  });
+}
+
+void BlockThreads::complete_if_all_came(unsigned warp, unsigned lane) {
+  Request* const requests = &requests_[size_t{warp} * warp_size];
+  const Lanes lanes = requests[lane].members & warps_[warp].live;
+  if (lanes_waiting_with(warp, lane) != lanes) {
+    return;
+  }
+  perform(requests[lane].operation, lanes, requests);
+  warps_[warp].in_operation &= ~lanes;
+  if (++operations_done_ % operations_in_a_turn == 0) {
+    warps_[warp].paused |= lanes;
+  } else {
+    make_ready(warp, lanes);
+  }
+}
+
+void BlockThreads::ask_active_mask(unsigned thread, unsigned site) {
+  warps_[thread / warp_size].asking_mask |= only(thread);
+  requests_[thread].source_lane = site;
+}
+
+void BlockThreads::pause(unsigned thread) { warps_[thread / warp_size].paused |= only(thread); }
+
+void BlockThreads::returned(unsigned first, unsigned end) {
+  live_ -= end - first;
+  for (unsigned base = first / warp_size * warp_size; base < end; base += warp_size) {
+    Warp& warp = warps_[base / warp_size];
+    warp.live &= ~(lowest(end - base) & ~lowest(std::max(first, base) - base));
+    for_each_lane(warp.in_operation, [&](unsigned lane) {
+      if ((warp.in_operation & only(lane)) != 0 &&
+          (requests_[base + lane].members & warp.live & ~warp.in_operation) == 0) {
+        complete_if_all_came(base / warp_size, lane);
+      }
+    });
+  }
+  open_barrier_if_full();
+}
+
+bool BlockThreads::wake_the_patient() {
+  for (unsigned warp = 0; warp < warp_count_; ++warp) {
+    Request* const requests = &requests_[size_t{warp} * warp_size];
+    const Lanes asking = std::exchange(warps_[warp].asking_mask, 0);
+    for_each_lane(asking, [&](unsigned lane) {
+      requests[lane].value = lanes_where(asking, [&](unsigned other) {
+        return requests[other].source_lane == requests[lane].source_lane;
+      });
+    });
+    make_ready(warp, asking | std::exchange(warps_[warp].paused, 0));
+  }
+  return ready_warps_ != 0;
+}
+
+std::vector<BlockThreads::Stuck> BlockThreads::describe_deadlock() const {
+  constexpr size_t most_groups = 3;
+  std::vector<Stuck> groups;
+  for (unsigned warp = 0; warp < warp_count_ && groups.empty(); ++warp) {
+    if (const Lanes lanes = warps_[warp].at_barrier; lanes != 0) {
+      groups.push_back({warp * warp_size + std::countr_zero(lanes), at_barrier_, std::nullopt});
+    }
+  }
+  for (unsigned warp = 0; warp < warp_count_; ++warp) {
+    for (Lanes rest = warps_[warp].in_operation; rest != 0 && groups.size() < most_groups;) {
+      const unsigned thread = warp * warp_size + std::countr_zero(rest);
+      const Lanes alike = lanes_waiting_with(warp, thread % warp_size);
+      groups.push_back({thread, static_cast<unsigned>(std::popcount(alike)), requests_[thread]});
+      rest &= ~alike;
+    }
+  }
+  return groups;
+}
+
+}  // namespace plcuda::device

@@ -1,0 +1,7 @@
+#pragma once
+
+namespace plcuda::device::launches {
+
+void begin_call();
+
+}  // namespace plcuda::device::launches

@@ -1,0 +1,34 @@
+#include "device/link.hpp"
+
+#include "device/access_checks.hpp"
+#include "device/allocations.hpp"
+#include "device/core.hpp"
+#include "device/faults.hpp"
+#include "device/launches.hpp"
+
+namespace plcuda::device {
+namespace {
+
+void begin_call(CallSettings settings) {
+  launches::begin_call();
+  allocations::begin_call(settings.checks_accesses);
+  access_checks::begin_call(settings.uses_thrust);
+}
+
+constexpr DeviceServices services{
+    .begin_call = begin_call,
+    .note_heap_block = access_checks::note_heap_block,
+    .in_kernel = [] { return Core::current() != nullptr; },
+    .fail_kernel = faults::fail,
+    .crash_kernel = faults::crash,
+};
+
+}  // namespace
+
+extern "C" __attribute__((visibility("default"))) const DeviceServices* plcuda_cpu_connect(
+    const WorkerServices* worker) {
+  faults::report_to(*worker);
+  return &services;
+}
+
+}  // namespace plcuda::device

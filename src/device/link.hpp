@@ -1,0 +1,39 @@
+// To the worker, libplcuda-cpu.so is a CUDA runtime like any other. This is what more they need of
+// each other, because kernels run in the worker's own threads and memory.
+#pragma once
+
+#include <csignal>
+#include <cstddef>
+
+#include "base/error.hpp"
+
+namespace plcuda::device {
+
+struct CallSettings {
+  bool checks_accesses = false;
+  bool uses_thrust = false;  // Its "device" is the host, with the host's heap.
+};
+
+struct WorkerServices {
+  // Says why the worker is about to end. Returns only to the first thread that calls it.
+  void (*leave_last_words)(const Error& error);
+};
+
+struct DeviceServices {
+  void (*begin_call)(CallSettings settings);
+
+  // Told of what the function allocates, while its accesses are checked.
+  void (*note_heap_block)(const void* block, size_t size);
+
+  // Whether the calling thread is running a kernel. Safe in a signal handler.
+  bool (*in_kernel)();
+
+  // These end the worker.
+  void (*fail_kernel)(const Error& error);
+  void (*crash_kernel)(const siginfo_t& signal);
+};
+
+using Connect = const DeviceServices*(const WorkerServices* worker);
+inline constexpr const char* connect_symbol = "plcuda_cpu_connect";
+
+}  // namespace plcuda::device
