@@ -37,6 +37,9 @@ override CXXFLAGS += -Wextra -fPIC -fvisibility=hidden -fvisibility-inlines-hidd
 # Only these objects can see PostgreSQL's headers, so a leak into plain code fails to compile.
 $(SERVER_OBJS): LANGUAGE_FLAGS += $(POSTGRES_FLAGS)
 
+# A switch of fibers is short enough for a stub to show.
+$(DEVICE_OBJS): LANGUAGE_FLAGS += -fno-plt
+
 build/%.o: %.cpp make/extension.mk
 	@mkdir -p $(@D)
 	@echo "  CXX   $<"

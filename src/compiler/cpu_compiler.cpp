@@ -33,7 +33,7 @@ std::string read_preprocessed(const Path& file) {
 }  // namespace
 
 Arguments CpuCompiler::common_arguments() const {
-  Arguments arguments{host_compiler_, "-std=c++20", debug_ ? "-O0" : "-O3"};
+  Arguments arguments{host_compiler_, "-std=c++20", debug_ ? "-O0" : "-O3", "-fno-plt"};
   arguments.insert(arguments.end(), std::begin(host_flags), std::end(host_flags));
   return arguments;
 }

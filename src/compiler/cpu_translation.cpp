@@ -11,7 +11,7 @@ namespace {
 
 constexpr size_t none = Tokens::none;
 
-// PLCUDA_CPU_PER_CORE, expanded.
+// The attribute is PLCUDA_CPU_PER_CORE.
 constexpr std::string_view per_core = "__attribute__((abi_tag(\"per_core\"))) thread_local";
 
 bool ends_declaration(std::string_view token) { return is_one_of(token, {";", ")", "]", "}", ""}); }

@@ -28,10 +28,10 @@ constexpr Feature features[] = {
     {"NVRTC", "nvrtc nvJitLink", "nvrtc", "nvrtc nvJitLink"},
     {"NVIDIA's monitoring tools", "nvml.h nvtx3/ nvToolsExt cupti cuda_profiler_api.h", "",
      "nvidia-ml nvToolsExt cupti"},
-    {"CUB", "cub/", "cub$", ""},
+    {"CUB", "cub/", "cub::", ""},
     {"Thrust's CUDA back end", "thrust/system/cuda/", "", ""},
-    {"tensor cores", "mma.h", "nvcuda$", ""},
-    {"cooperative groups", "cooperative_groups", "cooperative_groups$ cudaLaunchCooperative", ""},
+    {"tensor cores", "mma.h", "nvcuda::", ""},
+    {"cooperative groups", "cooperative_groups", "cooperative_groups cudaLaunchCooperative", ""},
     {"thread block clusters", "", "__cluster_dims__ cudaLaunchKernelEx cudaLaunchConfig_t", ""},
     {"asynchronous copies in a kernel", "cuda_pipeline cuda_awbarrier cuda/pipeline cuda/barrier",
      "__pipeline_", ""},
@@ -142,7 +142,9 @@ void blame_gpu_name(const Tokens& tokens) {
     if (tokens[index] == "cuda" && tokens[index - 1] == "::" && tokens[index - 2] == "thrust") {
       throw NeedsGpu("Thrust's CUDA back end", evidence());
     }
-    if (const Feature* const feature = find_feature(&Feature::identifiers, tokens[index])) {
+    const std::string name =
+        fmt::format("{}{}", tokens[index], tokens[index + 1] == "::" ? "::" : "");
+    if (const Feature* const feature = find_feature(&Feature::identifiers, name)) {
       throw NeedsGpu(feature->name, evidence());
     }
   }

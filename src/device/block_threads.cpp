@@ -102,17 +102,7 @@ void BlockThreads::make_ready(unsigned warp, Lanes lanes) {
   ready_warps_ |= lanes != 0 ? only(warp) : 0;
 }
 
-void BlockThreads::arrive_at_barrier(unsigned thread, bool vote) {
-  warps_[thread / warp_size].at_barrier |= only(thread);
-  ++at_barrier_;
-  votes_so_far_ += vote ? 1 : 0;
-  open_barrier_if_full();
-}
-
-void BlockThreads::open_barrier_if_full() {
-  if (at_barrier_ != live_ || at_barrier_ == 0) {
-    return;
-  }
+void BlockThreads::open_barrier() {
   // It stands until the next opening, which needs all who could still read it.
   barrier_votes_ = std::exchange(votes_so_far_, 0);
   at_barrier_ = 0;
@@ -121,13 +111,16 @@ void BlockThreads::open_barrier_if_full() {
   }
 }
 
-void BlockThreads::arrive_in_warp(unsigned thread, const WarpRequest& request) {
+const uint64_t& BlockThreads::arrive_in_warp(unsigned thread, unsigned members,
+                                             WarpOperation operation, uint64_t value,
+                                             unsigned source_lane) {
   Warp& warp = warps_[thread / warp_size];
-  requests_[thread] = request;
+  requests_[thread] = {members, operation, value, source_lane};
   warp.in_operation |= only(thread);
-  if ((request.members & warp.live & ~warp.in_operation) == 0) {
+  if ((members & warp.live & ~warp.in_operation) == 0) {
     complete_if_all_came(thread / warp_size, thread % warp_size);
   }
+  return requests_[thread].value;
 }
 
 BlockThreads::Lanes BlockThreads::lanes_waiting_with(unsigned warp, unsigned lane) const {
@@ -153,12 +146,16 @@ void BlockThreads::complete_if_all_came(unsigned warp, unsigned lane) {
   }
 }
 
-void BlockThreads::ask_active_mask(unsigned thread, unsigned site) {
+const uint64_t& BlockThreads::ask_active_mask(unsigned thread, unsigned site) {
   warps_[thread / warp_size].asking_mask |= only(thread);
   requests_[thread].source_lane = site;
+  return requests_[thread].value;
 }
 
-void BlockThreads::pause(unsigned thread) { warps_[thread / warp_size].paused |= only(thread); }
+const uint64_t& BlockThreads::pause(unsigned thread) {
+  warps_[thread / warp_size].paused |= only(thread);
+  return requests_[thread].value;
+}
 
 void BlockThreads::returned(unsigned first, unsigned end) {
   live_ -= end - first;
@@ -172,7 +169,9 @@ void BlockThreads::returned(unsigned first, unsigned end) {
       }
     });
   }
-  open_barrier_if_full();
+  if (at_barrier_ == live_ && live_ != 0) {
+    open_barrier();
+  }
 }
 
 bool BlockThreads::wake_the_patient() {

@@ -12,6 +12,8 @@ namespace plcuda::device {
 // A thread that has returned counts as arrived everywhere. One that has yet to start does not.
 class BlockThreads {
  public:
+  static constexpr unsigned nobody = ~0U;
+
   struct WarpRequest {
     unsigned members;
     cpu::WarpOperation operation;
@@ -27,23 +29,28 @@ class BlockThreads {
 
   void begin(unsigned count);
 
-  // Each of these stops a running thread, until take_ready() gives it out again.
-  void arrive_at_barrier(unsigned thread, bool vote);
-  void arrive_in_warp(unsigned thread, const WarpRequest& request);
-  void ask_active_mask(unsigned thread, unsigned site);
-  void pause(unsigned thread);
-
-  // What its wait has given it.
-  unsigned barrier_votes() const { return barrier_votes_; }
-  uint64_t warp_result(unsigned thread) const { return requests_[thread].value; }
+  // Each of these stops a running thread, until take_ready() gives it out again. What they return
+  // then holds its result.
+  const uint64_t& arrive_at_barrier(unsigned thread, bool vote) {
+    warps_[thread / cpu::warp_size].at_barrier |= Lanes{1} << thread % cpu::warp_size;
+    votes_so_far_ += vote ? 1 : 0;
+    if (++at_barrier_ == live_) {
+      open_barrier();
+    }
+    return barrier_votes_;
+  }
+  const uint64_t& arrive_in_warp(unsigned thread, unsigned members, cpu::WarpOperation operation,
+                                 uint64_t value, unsigned source_lane);
+  const uint64_t& ask_active_mask(unsigned thread, unsigned site);
+  const uint64_t& pause(unsigned thread);
 
   void returned(unsigned first, unsigned end);
   bool all_returned() const { return live_ == 0; }
 
   // The lowest, so that a warp finishes its shuffles while its stacks are in the cache.
-  std::optional<unsigned> take_ready() {
+  unsigned take_ready() {
     if (ready_warps_ == 0) {
-      return std::nullopt;
+      return nobody;
     }
     const unsigned warp = __builtin_ctz(ready_warps_);
     Lanes& ready = warps_[warp].ready;
@@ -73,7 +80,7 @@ class BlockThreads {
   };
 
   void make_ready(unsigned warp, Lanes lanes);
-  void open_barrier_if_full();
+  void open_barrier();
   Lanes lanes_waiting_with(unsigned warp, unsigned lane) const;
   void complete_if_all_came(unsigned warp, unsigned lane);
 
@@ -84,7 +91,7 @@ class BlockThreads {
   unsigned live_ = 0;
   unsigned at_barrier_ = 0;
   unsigned votes_so_far_ = 0;
-  unsigned barrier_votes_ = 0;
+  uint64_t barrier_votes_ = 0;
   unsigned operations_done_ = 0;
 };
 

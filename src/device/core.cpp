@@ -1,27 +1,17 @@
 #include "device/core.hpp"
 
+#include <bit>
+
 #include "device/faults.hpp"
 #include "device/limits.hpp"
 
 namespace plcuda::device {
-namespace {
 
-namespace context = boost::context;
+namespace context = boost::context::detail;
 
-// Boost.Context's notion of a stack allocator, for a stack that is there already.
-struct GivenStack {
-  context::stack_context allocate() const {
-    context::stack_context given;
-    given.size = stack.size;
-    given.sp = reinterpret_cast<void*>(stack.end());
-    return given;
-  }
-  static void deallocate(context::stack_context& /*stack*/) {}
-
-  Range stack;
-};
-
-}  // namespace
+static_assert(std::endian::native == std::endian::little &&
+              sizeof(cpu::Resumption) == sizeof(context::transfer_t) &&
+              offsetof(context::transfer_t, fctx) == 0);
 
 Core::Core() : dynamic_shared_(map_for_device(limits::shared_bytes_on_request)) {
   idle_.reserve(cpu::most_threads_in_block);
@@ -30,12 +20,12 @@ Core::Core() : dynamic_shared_(map_for_device(limits::shared_bytes_on_request)) 
 void Core::work_on(Grid& grid) {
   grid_ = &grid;
   next_block_ = end_of_blocks_taken_ = 0;
-  block_.size = grid.block;
-  block_.grid = grid.size;
+  position::block_size = grid.block;
+  position::grid_size = grid.size;
   thread_count_ = grid.threads_in_block();
   if (start_next_block()) {
     current_ = this;
-    switch_to(take_idle_fiber());
+    switch_to(fresh_fiber());
     current_ = nullptr;
   }
 }
@@ -48,53 +38,52 @@ bool Core::start_next_block() {
     if (next_block_ == count) {
       return false;
     }
-    const uint64_t row = next_block_ / block_.grid.x;
-    block_.index = {static_cast<unsigned>(next_block_ % block_.grid.x),
-                    static_cast<unsigned>(row % block_.grid.y),
-                    static_cast<unsigned>(row / block_.grid.y)};
-  } else if (++block_.index.x == block_.grid.x) {
-    block_.index.x = 0;
-    if (++block_.index.y == block_.grid.y) {
-      block_.index.y = 0;
-      ++block_.index.z;
-    }
   }
-  ++next_block_;
+  position::block = position::index_of(next_block_++, grid_->size);
   first_unstarted_ = 0;
   any_has_waited_ = false;
   return true;
 }
 
-// A fiber's whole life. It is resumed here whenever there are threads to start.
-void Core::serve() {
-  Fiber& self = *running_;
-  for (;;) {
-    const unsigned first = block_.first_thread = first_unstarted_;
-    self.thread = no_thread;
-    self.last_error = cudaSuccess;
-    grid_->kernel.run_threads(grid_->closure, block_);
+void Core::enter(context::transfer_t from) {
+  plcuda_cpu_suspended = from.fctx;
+  current_->start_threads();
+}
 
-    if (!any_has_waited_ && start_next_block()) {
-      continue;
-    }
-    idle_.push_back(&self);
-    if (!any_has_waited_) {
-      switch_to(home_);
-      continue;
-    }
-    if (self.thread != no_thread) {
-      threads_.returned(self.thread, self.thread + 1);
-    } else {
-      threads_.returned(first, first_unstarted_ = thread_count_);
-    }
-    switch_to(choose_next());
+// The kernel's loop comes back here only if none of its threads has waited.
+void Core::start_threads() {
+  do {
+    position::thread = position::index_of(first_unstarted_, grid_->block);
+    plcuda_cpu_thread_has_waited = false;
+    grid_->kernel.run_threads(grid_->closure);
+  } while (!any_has_waited_ && start_next_block());
+
+  if (any_has_waited_) {
+    threads_.returned(std::exchange(first_unstarted_, thread_count_), thread_count_);
   }
+  abandon_fiber();
+}
+
+void Core::end_thread() {
+  threads_.returned(running_->thread, running_->thread + 1);
+  abandon_fiber();
+}
+
+// The next may be this same fiber made afresh, which overwrites only the top of its stack.
+void Core::abandon_fiber() {
+  file_suspended_context();
+  idle_.push_back(running_);
+  running_ = any_has_waited_ ? &choose_next() : &home_;
+  show_to_kernel(*running_);
+  jump(running_->context, *running_->result);
+  __builtin_unreachable();
 }
 
 // Those that this fiber ran before it have returned.
-void Core::keep_fiber_for(unsigned thread) {
+void Core::keep_fiber() {
+  const unsigned thread = position::thread_number();
   if (thread < first_unstarted_ || thread >= thread_count_) {
-    faults::fail(Error(sqlstate::external_routine_exception, "threadIdx or blockDim was changed"));
+    faults::fail(Error(sqlstate::external_routine_exception, "threadIdx was changed"));
   }
   if (!std::exchange(any_has_waited_, true)) {
     threads_.begin(thread_count_);
@@ -104,15 +93,16 @@ void Core::keep_fiber_for(unsigned thread) {
   }
   first_unstarted_ = thread + 1;
   running_->thread = thread;
+  running_->thread_index = position::thread;
   fiber_of_[thread] = running_;
 }
 
 Core::Fiber& Core::choose_when_none_is_ready() {
   if (first_unstarted_ < thread_count_) {
-    return take_idle_fiber();
+    return fresh_fiber();
   }
   if (threads_.all_returned()) {
-    return start_next_block() ? take_idle_fiber() : home_;
+    return start_next_block() ? fresh_fiber() : home_;
   }
   if (!threads_.wake_the_patient()) {
     report_deadlock();
@@ -120,23 +110,20 @@ Core::Fiber& Core::choose_when_none_is_ready() {
   return choose_next();
 }
 
-Core::Fiber& Core::take_idle_fiber() {
-  if (!idle_.empty()) {
-    Fiber& fiber = *idle_.back();
-    idle_.pop_back();
-    return fiber;
+Core::Fiber& Core::fresh_fiber() {
+  if (idle_.empty()) {
+    try {
+      idle_.push_back(&fibers_.emplace_back(Fiber{.stack = stacks_.take()}));
+    } catch (const Error& error) {
+      faults::fail(error);
+    }
   }
-  Fiber& fiber = fibers_.emplace_back();
-  try {
-    fiber.stack = stacks_.take();
-  } catch (const Error& error) {
-    faults::fail(error);
-  }
-  fiber.context = context::fiber(std::allocator_arg, GivenStack{fiber.stack},
-                                 [this](context::fiber&& starter) -> context::fiber {
-                                   previous_->context = std::move(starter);
-                                   serve();
-                                 });
+  Fiber& fiber = *idle_.back();
+  idle_.pop_back();
+  fiber.thread = no_thread;
+  fiber.last_error = cudaSuccess;
+  fiber.context =
+      context::make_fcontext(reinterpret_cast<void*>(fiber.stack.end()), fiber.stack.size, enter);
   return fiber;
 }
 

@@ -19,7 +19,7 @@ std::string at_line(const std::vector<uintptr_t>& instructions, size_t frame = 0
   return frame < lines.size() ? " at " + lines[frame] : "";
 }
 
-// A thread is named only where its number is certain: an optimised kernel keeps it in a register.
+// A thread is named only where its number is certain: an optimised kernel may run ahead of it.
 enum class Place { block, thread };
 
 Error in_context(const Error& error, Place place, std::string_view line) {
@@ -31,11 +31,10 @@ Error in_context(const Error& error, Place place, std::string_view line) {
   }
   const cpu::Kernel& kernel = core->grid().kernel;
   const std::string thread =
-      place == Place::thread ? fmt::format("thread {} of ", coordinates(kernel.current_thread()))
-                             : "";
+      place == Place::thread ? fmt::format("thread {} of ", coordinates(position::thread)) : "";
   return Error(error.state(), "kernel \"{}\" failed{}: {}", kernel.name, line, error.message())
       .detail("{}{}It was in {}block {}.", error.detail(), error.detail().empty() ? "" : " ",
-              thread, coordinates(core->block().index))
+              thread, coordinates(position::block))
       .hint("{}", error.hint());
 }
 

@@ -37,55 +37,51 @@ Core& running_core() {
 
 }  // namespace
 
-unsigned plcuda_cpu_barrier(unsigned thread, bool vote) {
-  const auto arrive = [=](BlockThreads& threads) { threads.arrive_at_barrier(thread, vote); };
-  return running_core().wait(thread, __builtin_return_address(0), arrive).barrier_votes();
+cpu::Resumption plcuda_cpu_barrier(bool vote) {
+  return running_core().wait(
+      __builtin_return_address(0), [=](BlockThreads & threads, unsigned self) -> auto& {
+        return threads.arrive_at_barrier(self, vote);
+      });
 }
 
-uint64_t plcuda_cpu_warp(unsigned thread, unsigned members, cpu::WarpOperation operation,
-                         uint64_t value, unsigned source_lane) {
-  Core& core = running_core();
-  if ((members >> thread % cpu::warp_size & 1) == 0) {
-    lane_not_in_mask(thread, members);
-  }
-  const auto arrive = [=](BlockThreads& threads) {
-    threads.arrive_in_warp(thread, {members, operation, value, source_lane});
-  };
-  return core.wait(thread, __builtin_return_address(0), arrive).warp_result(thread);
+cpu::Resumption plcuda_cpu_warp(unsigned members, cpu::WarpOperation operation, uint64_t value,
+                                unsigned source_lane) {
+  return running_core().wait(
+      __builtin_return_address(0), [=](BlockThreads & threads, unsigned self) -> auto& {
+        if ((members >> self % cpu::warp_size & 1) == 0) {
+          lane_not_in_mask(self, members);
+        }
+        return threads.arrive_in_warp(self, members, operation, value, source_lane);
+      });
 }
 
-unsigned plcuda_cpu_active_mask(unsigned thread, unsigned site) {
-  const auto ask = [=](BlockThreads& threads) { threads.ask_active_mask(thread, site); };
-  return running_core().wait(thread, nullptr, ask).warp_result(thread);
+cpu::Resumption plcuda_cpu_active_mask(unsigned site) {
+  return running_core().wait(
+      nullptr, [=](BlockThreads & threads, unsigned self) -> auto& {
+        return threads.ask_active_mask(self, site);
+      });
 }
 
 // Atomics come here, and Thrust runs them on the host.
-void plcuda_cpu_pause(unsigned thread, unsigned nanoseconds) {
-  using namespace std::chrono_literals;
-  constexpr std::chrono::nanoseconds longest = 1ms;  // As on a GPU.
-  constexpr std::chrono::nanoseconds shortest_worth_a_system_call = 20us;
-  const auto duration = std::min(std::chrono::nanoseconds(nanoseconds), longest);
-  const bool sleeps = duration >= shortest_worth_a_system_call;
+cpu::Resumption plcuda_cpu_pause() {
+  Core* const core = Core::current();
+  return core == nullptr ? cpu::Resumption{}
+                         : core->wait(
+                               nullptr, [](BlockThreads & threads, unsigned self) -> auto& {
+                                 return threads.pause(self);
+                               });
+}
 
-  // Set first, so that the threads of a block sleep side by side.
-  const Clock::time_point end = sleeps ? Clock::now() + duration : Clock::time_point();
-  if (Core* const core = Core::current()) {
-    core->wait(thread, nullptr, [=](BlockThreads& threads) { threads.pause(thread); });
-  }
-  if (sleeps) {
-    std::this_thread::sleep_until(end);
-  }
+void plcuda_cpu_end_thread() { running_core().end_thread(); }
+
+void plcuda_cpu_sleep_until(long long clock) {
+  std::this_thread::sleep_until(Clock::time_point(std::chrono::nanoseconds(clock)));
 }
 
 // A thread of the host's can ask before it launches anything.
 void* plcuda_cpu_dynamic_shared() {
   const Core* const core = Core::current();
   return (core != nullptr ? *core : crew::launchers_core()).dynamic_shared();
-}
-
-bool plcuda_cpu_is_local(const void* address) {
-  const Core* const core = Core::current();
-  return core != nullptr && core->stack().holds(number_of(address));
 }
 
 bool plcuda_cpu_is_shared(const void* address) {

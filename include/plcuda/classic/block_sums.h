@@ -13,6 +13,66 @@ struct BlockScan {
   T total;
 };
 
+#ifdef PLCUDA_CPU_DEVICE
+
+// Adds in the order of warp_scan below, so that floating-point sums are the same on both devices.
+template <class T>
+void scan_in_place(T* lanes) {
+#pragma GCC unroll 5
+  for (unsigned distance = 1; distance < warp_size; distance *= 2) {
+#pragma GCC unroll 32
+    for (unsigned lane = warp_size - 1; lane >= distance; --lane) {
+      lanes[lane] += lanes[lane - distance];
+    }
+  }
+}
+
+// Each wait costs every thread a switch of fibers. So there is only one, after which the first
+// thread to run does the work of all.
+template <class T>
+struct SharedScan {
+  __attribute__((noinline)) void serve_all() {
+    const unsigned warps = (block_size() + warp_size - 1) / warp_size;
+    T warp_sums[warp_size]{};
+    for (unsigned i = 0; i < warps * warp_size; ++i) {
+      before[i] = waiting[i] ? values[i] : T{};
+      waiting[i] = false;
+    }
+    for (unsigned warp = 0; warp < warps; ++warp) {
+      scan_in_place(before + warp * warp_size);
+      warp_sums[warp] = before[min((warp + 1) * warp_size, block_size()) - 1];
+    }
+    scan_in_place(warp_sums);
+    for (unsigned i = block_size(); i-- > 0;) {
+      before[i] = (i >= warp_size ? warp_sums[i / warp_size - 1] : T{}) +
+                  (i % warp_size > 0 ? before[i - 1] : T{});
+    }
+    total = warp_sums[warps - 1];
+  }
+
+  bool waiting[MAXTHREADS_PER_BLOCK];
+  T values[MAXTHREADS_PER_BLOCK];
+  T before[MAXTHREADS_PER_BLOCK];
+  T total;
+};
+
+template <class T>
+PLCUDA_CPU_INLINE BlockScan<T> block_scan(T value) {
+  __shared__ SharedScan<T> shared;
+  SharedScan<T>* scan = &shared;
+  asm("" : "+r"(scan));  // Or each use would look up its address again.
+  const unsigned self = thread_in_block();
+  scan->values[self] = value;
+  scan->waiting[self] = true;
+  __syncthreads();
+  if (scan->waiting[self]) {
+    scan->serve_all();
+  }
+  return {scan->before[self], scan->total};
+}
+
+#else
+
 // The sum of `value` over this lane and those below it, among the `lanes` that the warp has.
 template <class T>
 __device__ __forceinline__ T warp_scan(T value, unsigned lane, unsigned lanes) {
@@ -55,14 +115,18 @@ __device__ __forceinline__ BlockScan<T> block_scan(T value) {
   return scan;
 }
 
+#endif
+
 }  // namespace plcuda::classic
 
 // The sum of `count` values in shared or global memory. If `values` is private to each thread, each
 // contributes the element at its own index; once this is inlined, the compiler can drop the array.
-template <class T>
-__device__ __forceinline__ auto pgstromTotalSum(const T* values, size_t count) {
-  decltype(+T{}) sum{};
-  if (__isLocal(values)) {
+template <class ArrayOrPointer>
+__device__ inline __attribute__((always_inline)) auto pgstromTotalSum(const ArrayOrPointer& values,
+                                                                      size_t count) {
+  const auto* const first = values;
+  decltype(+*first) sum{};
+  if (__isLocal((const void*)first)) {
     if (get_local_id() < count) {
       sum = values[get_local_id()];
     }
@@ -70,7 +134,7 @@ __device__ __forceinline__ auto pgstromTotalSum(const T* values, size_t count) {
     __syncthreads();
     for (size_t i = plcuda::classic::thread_in_block(); i < count;
          i += plcuda::classic::block_size()) {
-      sum += values[i];
+      sum += first[i];
     }
   }
   return plcuda::classic::block_scan(sum).total;

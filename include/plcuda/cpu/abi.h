@@ -12,24 +12,15 @@ inline constexpr unsigned warp_size = 32;
 inline constexpr unsigned most_threads_in_block = 1024;
 inline constexpr size_t most_static_shared_bytes = size_t{48} << 10;
 
-struct Block {
-  uint3 index;
-  dim3 size;
-  dim3 grid;
-  unsigned first_thread;  // Threads are numbered through x, then y, then z.
-};
-
 struct Kernel {
   const char* name;
   unsigned most_threads;
   size_t static_shared_bytes;
   size_t closure_size;  // A closure holds the arguments of one launch.
 
-  // Runs threads from block.first_thread on. Returns after the last, or after one that has waited.
-  void (*run_threads)(const void* closure, const Block& block);
-
-  // Exact only where the module has called out, or is not optimised.
-  uint3 (*current_thread)();
+  // Runs the block's threads from threadIdx on, through x, then y, then z. Returns after the last,
+  // unless one has waited: when that one is done, it calls plcuda_cpu_end_thread.
+  void (*run_threads)(const void* closure);
 };
 
 // A <<<...>>> whose arguments are being evaluated, which can take launches of their own.
@@ -42,6 +33,10 @@ struct PendingLaunch {
   PendingLaunch* outer = nullptr;
   cudaError_t outcome = cudaSuccess;
 };
+
+// The low half is the context of the fiber that ran last, and the high half the wait's result.
+// g++ makes no tail calls that return a struct from inlined code, and both come in two registers.
+using Resumption = __uint128_t;
 
 enum class WarpOperation : unsigned {
   sync,
@@ -59,8 +54,19 @@ enum class WarpOperation : unsigned {
 
 }  // namespace plcuda::cpu
 
+// One instruction to reach. A module's own thread variables take a call, which g++ repeats in
+// loops.
+#define PLCUDA_CPU_THREAD_VARIABLE \
+  extern __attribute__((visibility("default"), tls_model("initial-exec"))) __thread
+
 #pragma GCC visibility push(default)
 extern "C" {
+
+PLCUDA_CPU_THREAD_VARIABLE void* plcuda_cpu_suspended;
+PLCUDA_CPU_THREAD_VARIABLE const void* plcuda_cpu_stack_start;
+PLCUDA_CPU_THREAD_VARIABLE const void* plcuda_cpu_stack_end;
+PLCUDA_CPU_THREAD_VARIABLE bool plcuda_cpu_thread_has_waited;
+PLCUDA_CPU_THREAD_VARIABLE unsigned plcuda_cpu_fruitless_polls;
 
 cudaError_t plcuda_cpu_launch(const plcuda::cpu::Kernel* kernel, dim3 grid, dim3 block,
                               const void* closure, size_t shared_bytes,
@@ -68,18 +74,20 @@ cudaError_t plcuda_cpu_launch(const plcuda::cpu::Kernel* kernel, dim3 grid, dim3
 plcuda::cpu::PendingLaunch** plcuda_cpu_pending_launch();
 [[noreturn]] void plcuda_cpu_unconfigured_call(const char* kernel);
 
-// Other threads of the block run while these wait.
-unsigned plcuda_cpu_barrier(unsigned thread, bool vote);  // Returns the votes in favour.
-uint64_t plcuda_cpu_warp(unsigned thread, unsigned members, plcuda::cpu::WarpOperation operation,
-                         uint64_t value, unsigned source_lane);
-unsigned plcuda_cpu_active_mask(unsigned thread, unsigned site);
-void plcuda_cpu_pause(unsigned thread, unsigned nanoseconds);
+// Other threads of the block run while these wait. Each result must go through after_wait().
+plcuda::cpu::Resumption plcuda_cpu_barrier(bool vote);  // Gives the votes in favour.
+plcuda::cpu::Resumption plcuda_cpu_warp(unsigned members, plcuda::cpu::WarpOperation operation,
+                                        uint64_t value, unsigned source_lane);
+plcuda::cpu::Resumption plcuda_cpu_active_mask(unsigned site);
+plcuda::cpu::Resumption plcuda_cpu_pause();
+
+[[noreturn]] void plcuda_cpu_end_thread();
 
 void* plcuda_cpu_dynamic_shared();  // The same for as long as the calling thread lives.
-bool plcuda_cpu_is_local(const void* address);
 bool plcuda_cpu_is_shared(const void* address);
 bool plcuda_cpu_is_static(const void* address);
-long long plcuda_cpu_clock();
+long long plcuda_cpu_clock();  // In nanoseconds.
+void plcuda_cpu_sleep_until(long long clock);
 [[noreturn]] void plcuda_cpu_trap();
 
 // Makes the status the last error, and returns it.

@@ -9,20 +9,11 @@ struct __half2;
 
 namespace plcuda::cpu {
 
-PLCUDA_CPU_INLINE unsigned barrier(bool vote) {
-  const Waiting waiting;
-  return plcuda_cpu_barrier(thread_number(), vote);
-}
+PLCUDA_CPU_INLINE uint64_t barrier(bool vote) { return after_wait(plcuda_cpu_barrier(vote)); }
 
 PLCUDA_CPU_INLINE uint64_t in_warp(unsigned members, WarpOperation operation, uint64_t value,
                                    unsigned source_lane = 0) {
-  const Waiting waiting;
-  return plcuda_cpu_warp(thread_number(), members, operation, value, source_lane);
-}
-
-PLCUDA_CPU_INLINE unsigned active_mask(unsigned site) {
-  const Waiting waiting;
-  return plcuda_cpu_active_mask(thread_number(), site);
+  return after_wait(plcuda_cpu_warp(members, operation, value, source_lane));
 }
 
 template <class T>
@@ -82,7 +73,7 @@ PLCUDA_CPU_INLINE void __syncwarp(unsigned members = 0xffffffffU) {
 }
 
 // Lanes count as converged if they reach the same use of it.
-#define __activemask() plcuda::cpu::active_mask(__COUNTER__)
+#define __activemask() ((unsigned)plcuda::cpu::after_wait(plcuda_cpu_active_mask(__COUNTER__)))
 
 PLCUDA_CPU_INLINE unsigned __ballot_sync(unsigned members, int vote) {
   return plcuda::cpu::in_warp(members, plcuda::cpu::WarpOperation::ballot, vote != 0);

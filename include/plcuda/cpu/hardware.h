@@ -18,7 +18,18 @@ static inline void __threadfence() {
 
 static inline void __threadfence_system() { __threadfence(); }
 
-static inline void __nanosleep(unsigned nanoseconds) { plcuda::cpu::let_others_run(nanoseconds); }
+// The end is set first, so that the threads of a block sleep side by side.
+static inline void __nanosleep(unsigned nanoseconds) {
+  constexpr unsigned longest = 1'000'000;  // As on a GPU.
+  constexpr unsigned shortest_worth_a_system_call = 20'000;
+  const bool sleeps = nanoseconds >= shortest_worth_a_system_call;
+  const long long end =
+      sleeps ? plcuda_cpu_clock() + (nanoseconds < longest ? nanoseconds : longest) : 0;
+  plcuda::cpu::after_wait(plcuda_cpu_pause());
+  if (sleeps) {
+    plcuda_cpu_sleep_until(end);
+  }
+}
 
 static inline long long clock64() { return plcuda_cpu_clock(); }
 
@@ -55,7 +66,16 @@ static inline T __ldcv(const T* address) {
   return *address;
 }
 
-static inline unsigned __isLocal(const void* address) { return plcuda_cpu_is_local(address); }
+// nvcc knows the answer for a local variable as it compiles, and can then keep an array in
+// registers. g++ knows it too, as that no pointer from outside can lead there.
+PLCUDA_CPU_INLINE unsigned __isLocal(const void* address) {
+  const bool differs_from_stranger = address != plcuda_cpu_stack_start;
+  if (__builtin_constant_p(differs_from_stranger) && differs_from_stranger) {
+    return 1;
+  }
+  return address >= plcuda_cpu_stack_start && address < plcuda_cpu_stack_end;
+}
+
 static inline unsigned __isShared(const void* address) { return plcuda_cpu_is_shared(address); }
 
 static inline unsigned __isGlobal(const void* address) {

@@ -35,7 +35,7 @@ class Launch : PendingLaunch {
 // `Tag` is a type local to the kernel, and `Variables` a struct with the members that one of its
 // __shared__ declarations has. They are added up when the module loads.
 template <class Tag>
-__attribute__((abi_tag("per_core"))) inline size_t static_shared_bytes = 0;
+PLCUDA_CPU_PER_CORE inline size_t static_shared_bytes = 0;
 
 template <class Tag, class Variables>
 struct SharedDeclaration {
@@ -54,46 +54,41 @@ Reference dynamic_shared() {
 
 // Arguments reach a thread as bytes, as on a GPU: no constructor or destructor runs for them.
 template <class Closure>
-union ArgumentCopy {
-  PLCUDA_CPU_UNCHECKED explicit ArgumentCopy(const void* source) {
+union Arguments {
+  PLCUDA_CPU_UNCHECKED explicit Arguments(const void* source) {
     __builtin_memcpy(static_cast<void*>(&closure), source, sizeof closure);
   }
-  ~ArgumentCopy() {}  // NOLINT(modernize-use-equals-default): that would be deleted.
+  ~Arguments() {}  // NOLINT(modernize-use-equals-default): that would be deleted.
+
+  // On a copy, since a thread may change them.
+  void run_thread() const {
+    if constexpr (__is_trivially_copyable(Closure)) {
+      Closure{closure}();  // Unlike the other, this can be kept in registers.
+    } else {
+      Arguments(&closure).closure();
+    }
+  }
 
   Closure closure;
 };
 
 template <class Closure>
-PLCUDA_CPU_UNCHECKED static void run_threads(const void* closure, const Block& block) noexcept {
-  const ArgumentCopy<Closure> arguments(closure);
-  const dim3 size = {block.size.x, block.size.y, block.size.z};
-  gridDim = block.grid;
-  blockDim = size;
-  blockIdx = block.index;
-  thread_has_waited = false;
-
-  unsigned x = block.first_thread;
-  unsigned y = 0;
-  unsigned z = 0;
-  if (x >= size.x) {
-    y = x / size.x % size.y;
-    z = x / size.x / size.y;
-    x %= size.x;
-  }
-  for (; z < size.z; ++z, y = 0) {
-    for (; y < size.y; ++y, x = 0) {
-      for (; x < size.x; ++x) {
-        threadIdx = {x, y, z};
-        ArgumentCopy<Closure>(&arguments).closure();
-        if (thread_has_waited) {
-          return;
+static void run_threads(const void* closure) noexcept {
+  const Arguments<Closure> arguments(closure);
+  for (unsigned x = threadIdx.x, y = threadIdx.y, z = threadIdx.z; z < blockDim.z; ++z, y = 0) {
+    for (; y < blockDim.y; ++y, x = 0) {
+      threadIdx.y = y;
+      threadIdx.z = z;
+      for (; x < blockDim.x; ++x) {
+        threadIdx.x = x;
+        arguments.run_thread();
+        if (__builtin_expect(plcuda_cpu_thread_has_waited, false)) {
+          plcuda_cpu_end_thread();
         }
       }
     }
   }
 }
-
-static inline uint3 current_thread() { return {threadIdx.x, threadIdx.y, threadIdx.z}; }
 
 // `bind` makes the closure. It is not called for a description, which comes with no arguments.
 template <class Tag, size_t MostThreads, class Bind>
@@ -102,10 +97,7 @@ PLCUDA_CPU_UNCHECKED static void enter_kernel(const char* name, const Bind& bind
   static_assert(sizeof(Closure) <= 32764, "a kernel's arguments are limited to 32,764 bytes");
   const Kernel kernel{name,
                       MostThreads < most_threads_in_block ? MostThreads : most_threads_in_block,
-                      static_shared_bytes<Tag>,
-                      sizeof(Closure),
-                      run_threads<Closure>,
-                      current_thread};
+                      static_shared_bytes<Tag>, sizeof(Closure), run_threads<Closure>};
 
   PendingLaunch*& pending = *plcuda_cpu_pending_launch();
   PendingLaunch* const launch = pending;

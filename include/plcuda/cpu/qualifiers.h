@@ -13,7 +13,7 @@
 #define __managed__
 #define __grid_constant__
 #define __maxnreg__(count)
-#define __forceinline__ inline
+#define __forceinline__ inline  // always_inline would refuse recursion, which nvcc allows.
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define __builtin_align__(bytes) __align__(bytes)
 #define __builtin_assume(condition) ((void)0)

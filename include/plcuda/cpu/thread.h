@@ -5,16 +5,20 @@
 #include "plcuda/cpu/qualifiers.h"
 
 // Marks variables that are no state of the function's, so that it need not be reloaded for them.
-#define PLCUDA_CPU_PER_CORE __attribute__((abi_tag("per_core"))) thread_local
+#define PLCUDA_CPU_PER_CORE __attribute__((abi_tag("per_core")))
 
-// Only the module's own code touches these, and never through a pointer, so the compiler can keep
-// them in registers throughout a kernel that does not wait.
+// Declared constant, which they are to any one thread of a kernel. So the compiler keeps them in
+// registers, whatever the kernel writes or calls. It would not for dim3, which has constructors.
+PLCUDA_CPU_THREAD_VARIABLE const uint3 blockIdx asm("plcuda_cpu_block_index");
+PLCUDA_CPU_THREAD_VARIABLE const uint3 blockDim asm("plcuda_cpu_block_size");
+PLCUDA_CPU_THREAD_VARIABLE const uint3 gridDim asm("plcuda_cpu_grid_size");
+
+// This one cannot be: the loop that changes it has the kernel inlined.
+PLCUDA_CPU_THREAD_VARIABLE uint3 threadIdx asm("plcuda_cpu_thread_index");
+
+inline constexpr int warpSize = plcuda::cpu::warp_size;
+
 namespace plcuda::cpu {
-
-static PLCUDA_CPU_PER_CORE uint3 threadIdx, blockIdx;
-static PLCUDA_CPU_PER_CORE dim3 blockDim, gridDim;
-static PLCUDA_CPU_PER_CORE bool thread_has_waited;
-static PLCUDA_CPU_PER_CORE unsigned fruitless_polls;
 
 PLCUDA_CPU_INLINE unsigned thread_number() {
   return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
@@ -22,32 +26,16 @@ PLCUDA_CPU_INLINE unsigned thread_number() {
 
 PLCUDA_CPU_INLINE unsigned lane() { return thread_number() % warp_size; }
 
-// Stands round a call in which other threads may run.
-struct Waiting {
-  __attribute__((always_inline)) ~Waiting() {
-    threadIdx = {x, y, z};
-    thread_has_waited = true;
-  }
-
-  const unsigned x = threadIdx.x, y = threadIdx.y, z = threadIdx.z;
-};
-
-PLCUDA_CPU_INLINE void let_others_run(unsigned nanoseconds = 0) {
-  const Waiting waiting;
-  plcuda_cpu_pause(thread_number(), nanoseconds);
+PLCUDA_CPU_INLINE uint64_t after_wait(Resumption resumption) {
+  plcuda_cpu_suspended = reinterpret_cast<void*>(static_cast<uintptr_t>(resumption));
+  return static_cast<uint64_t>(resumption >> 64);
 }
 
 // A thread that keeps finding nothing new may be waiting for another of its block.
 PLCUDA_CPU_INLINE void note_fruitless_poll() {
-  if (++fruitless_polls % 1024 == 0) {
-    let_others_run();
+  if (++plcuda_cpu_fruitless_polls % 1024 == 0) {
+    after_wait(plcuda_cpu_pause());
   }
 }
 
 }  // namespace plcuda::cpu
-
-using plcuda::cpu::blockDim;
-using plcuda::cpu::blockIdx;
-using plcuda::cpu::gridDim;
-using plcuda::cpu::threadIdx;
-inline constexpr int warpSize = plcuda::cpu::warp_size;
