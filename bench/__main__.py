@@ -9,7 +9,7 @@ from bench.report import Report
 from tools.cluster import temporary_cluster
 from tools.gpu import gpu_description
 
-SUITES = ["calls", "matrix"]
+SUITES = ["calls", "cpu_device", "matrix"]
 
 
 def cpu_description() -> str:

@@ -15,7 +15,7 @@ import psycopg
 from bench.report import Figure, Report, figures, medians, seconds
 from tools import processes
 from tools.cluster import PROJECT, Cluster, Connection
-from tools.gpu import gpu_description
+from tools.gpu import usable_device
 from tools.toolkit import cuda_home
 
 SMALL = 10_000
@@ -189,8 +189,8 @@ def memory_use(connection: Connection, report: Report) -> None:
 
 
 def run(cluster: Cluster, report: Report) -> None:
-    if not gpu_description():
-        report.skipped("PL/CUDA calls", "no NVIDIA GPU")
+    if usable_device() != "gpu":
+        report.skipped("PL/CUDA calls", "no NVIDIA GPU with a toolkit")
         return
     bare = Bare(cluster.home)
     with cluster.connect() as connection:

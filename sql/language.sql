@@ -67,6 +67,7 @@ CREATE OR REPLACE FUNCTION g(int) RETURNS int LANGUAGE plcuda AS
 -- Settings.
 SELECT name, boot_val, unit, context FROM pg_settings WHERE name LIKE 'plcuda.%' ORDER BY name;
 SET plcuda.cuda_home = 'relative';
+SET plcuda.device_type = tpu;
 SET plcuda.managed_memory = sometimes;
 SET plcuda.misspelled = 1;
 

@@ -1,17 +1,20 @@
 import itertools
 
 import pytest
-from support import Session
+from support import DEVICE_TYPES, Session
 
 from tools.cluster import temporary_cluster
-from tools.gpu import gpu_description
+from tools.gpu import usable_device
+from tools.toolkit import find_cuda_home
 
 schema_numbers = itertools.count()
 
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("gpu") and not gpu_description():
+    if item.get_closest_marker("gpu") and usable_device() != "gpu":
         pytest.skip("needs an NVIDIA GPU")
+    if item.get_closest_marker("toolkit") and not find_cuda_home():
+        pytest.skip("needs the CUDA toolkit")
 
 
 @pytest.fixture(scope="session")
@@ -42,3 +45,20 @@ def connect(cluster):
 @pytest.fixture
 def db(connect):
     return connect()
+
+
+@pytest.fixture(params=DEVICE_TYPES)
+def either_compiler(request, db):
+    """For functions that launch nothing, and so run without a GPU whatever they were built for."""
+    return db.use_device(request.param)
+
+
+@pytest.fixture
+def cpu(db):
+    yield db.use_device("cpu")
+    db.compile_all_with_nvcc()
+
+
+@pytest.fixture(params=["cpu", pytest.param("gpu", marks=pytest.mark.gpu)])
+def device(request, db):
+    return request.getfixturevalue("cpu") if request.param == "cpu" else db.use_device("gpu")

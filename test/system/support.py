@@ -7,6 +7,11 @@ import psycopg
 import pytest
 
 from tools import processes
+from tools.toolkit import find_cuda_home
+
+
+# For tests that compile for a device and launch nothing.
+DEVICE_TYPES = ["cpu", pytest.param("gpu", marks=pytest.mark.toolkit)]
 
 
 def program(code, decl="", directives=""):
@@ -68,6 +73,21 @@ class Session:
 
     def define_cases(self, signature, bodies, decl="", directives=""):
         self.define(signature, cases(**bodies), f"#include <string_view>\n{decl}", directives)
+
+    def use_device(self, device_type):
+        self.device_type = device_type
+        self.run(f"SET plcuda.device_type = {device_type}")
+        return self
+
+    def compile_all_with_nvcc(self):
+        """Shows that what has run on the CPU device is CUDA, where there is a toolkit to say so."""
+        if find_cuda_home():
+            self.run("RESET plcuda.debug; RESET plcuda.cuda_home; RESET statement_timeout")
+            self.use_device("gpu").run(
+                "SELECT plcuda_validator(p.oid) FROM pg_proc p JOIN pg_language l "
+                "ON l.oid = prolang WHERE lanname = 'plcuda' AND pronamespace = %s::regnamespace",
+                self.schema,
+            )
 
     @property
     def worker(self):

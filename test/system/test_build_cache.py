@@ -15,6 +15,8 @@ from toolkits import Toolkit
 from tools import processes
 from tools.cluster import temporary_cluster
 
+pytestmark = pytest.mark.toolkit
+
 SLOW_COMPILER = "sleep 60 & sleep 60"
 
 
@@ -140,7 +142,7 @@ def assert_all_end(pids):
 
 def test_compiling_and_waiting_for_a_compile_can_be_cancelled(db, connect, cluster, cache):
     call, started = start_slow_compile(db, cluster)
-    waiter = connect()
+    waiter = connect().use_device("gpu")
     waiter.run(
         "SELECT set_config('plcuda.cuda_home', %s, false)", str(cluster.home / f"{db.schema}_slow")
     )

@@ -1,13 +1,22 @@
 """The worker's dealings with CUDA, against a fake runtime where hardware will not do."""
 
+import re
+
 import pytest
 from toolkits import Toolkit
 
 from tools.cluster import PROJECT
 from tools.gpu import gpu_description
 
+pytestmark = pytest.mark.toolkit
+
 NEEDS_GPU = "return cudaDeviceSynchronize();"
 PINNED, MANAGED = 1, 3
+
+
+@pytest.fixture
+def db(db):
+    return db.use_device("gpu")
 
 
 def test_a_missing_toolkit(db):
@@ -117,6 +126,15 @@ def test_a_gpu_number_that_does_not_exist(fake):
     fake.run("SET plcuda.device_id = 2")
     error = fake.error("SELECT run('argument')")
     assert "GPU 2 does not exist" in str(error) and "plcuda.device_id" in str(error)
+
+
+def test_the_cpu_devices_constants_are_the_toolkits(db):
+    header = (PROJECT / "include/plcuda/cpu/runtime_types.h").read_text()
+    constants = re.findall(r"^(?:  X\(|  |#define )(cuda\w+)(?:,| =)? \(?(-?\d+)", header, re.M)
+    assert len(constants) > 100
+    checks = [f"static_assert((int){name} == {value});" for name, value in constants]
+    db.define("f() RETURNS bool", "\n".join([*checks, "return true;"]))
+    assert db.value("SELECT f()")
 
 
 def test_the_workers_declarations_match_the_toolkit(db):

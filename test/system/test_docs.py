@@ -7,8 +7,9 @@ import pytest
 from tools.cluster import PROJECT
 
 PAGES = [
-    pytest.param("README.md", marks=pytest.mark.gpu),
-    pytest.param("docs/language.md", marks=pytest.mark.gpu),
+    "README.md",
+    "docs/cpu-device.md",
+    "docs/language.md",
     "docs/matrices.md",
     "docs/settings.md",
 ]
@@ -19,7 +20,8 @@ def sql_blocks(page):
 
 
 @pytest.mark.parametrize("page", PAGES)
-def test_examples_give_what_their_comments_say(db, page):
+def test_examples_give_what_their_comments_say(device, page):
+    db = device
     blocks = sql_blocks(page)
     assert blocks
     db.run("BEGIN")
@@ -27,4 +29,5 @@ def test_examples_give_what_their_comments_say(db, page):
         db.run(block.replace("CREATE EXTENSION plcuda;", ""))
         for query, shown in re.findall(r"^(SELECT .*); +-- (\S+)$", block, re.MULTILINE):
             assert db.value(f"SELECT ({query})::text") == shown
+    db.compile_all_with_nvcc()
     db.run("ROLLBACK")

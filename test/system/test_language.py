@@ -1,5 +1,6 @@
 """Directives, compile errors, helpers and the classic names, with a compiler at hand."""
 
+import re
 import subprocess
 
 import psycopg
@@ -24,7 +25,7 @@ def sql_helper(db, name, result, expression, arguments="int"):
     )
 
 
-def test_a_body_as_people_type_it(db):
+def test_a_body_as_people_type_it(db, either_compiler):
     lines = [
         "\ufeff// A comment, then a blank line.",
         "",
@@ -46,29 +47,46 @@ def test_a_body_as_people_type_it(db):
 @pytest.mark.parametrize(
     "body, words",
     [
-        (
-            "\n#plcuda_decl\n\nint x = nope;\n#plcuda_begin\n",
-            'line 4 of function body: identifier "nope"',
-        ),
+        ("\n#plcuda_decl\n\nint x = nope;\n#plcuda_begin\n", "line 4 of function body: .*nope"),
         ("#plcuda_begin\r\n#plcuda_library m\r\n\r\nreturn nope;", "line 4 of function body"),
         ("#plcuda_decl\n#include <nope.h>\n#plcuda_begin", "line 2 of function body: nope.h"),
-        ("#plcuda_begin\n{ return 1;\n#plcuda_end", 'At end of source: error: expected a "}"'),
-        ("#plcuda_begin\nreturn 1\n\n#plcuda_end", 'line 4 of function body: expected a ";"'),
-        ("#plcuda_decl\nint g();\n#plcuda_begin\nreturn g();", "undefined reference to `g()'"),
+        ("#plcuda_begin\n{ return 1;\n#plcuda_end", "expected (a )?.}"),
+        ("#plcuda_begin\nreturn 1\n\n#plcuda_end", "line [24] of function body: expected (a )?.;"),
+        ("#plcuda_decl\nint g();\n#plcuda_begin\nreturn g();", "undefined reference to `g"),
         ("#plcuda_library nope\n#plcuda_begin", "cannot find -lnope"),
         (
             "#plcuda_decl\nSTATIC_INLINE(void) wait() { __syncthreads(); }\n#plcuda_begin\nnope;",
             "line 4 of function body",
         ),
+        (
+            "#plcuda_decl\n__global__ void k(int) {}\n#plcuda_begin\nk\n<<<1,\n1>>>\n(1);\nnope;",
+            "line 8 of function body",
+        ),
+        (
+            "#plcuda_decl\n__global__ void k() {}\n#plcuda_begin\nk<<<1, 1>>();",
+            "line 4 of function",
+        ),
     ],
 )
-def test_compile_errors_name_the_users_line(db, body, words):
+def test_compile_errors_name_the_users_line(db, either_compiler, body, words):
     error = define_error(db, "f() RETURNS int", body)
-    assert words in error.diag.message_primary
+    assert re.search(words, error.diag.message_primary)
     assert db.value("SELECT to_regproc('f')") is None
 
 
+def test_a_missing_return_draws_a_warning(db, either_compiler):
+    db.define(
+        "f() RETURNS int",
+        "return 1;",
+        "__device__ int g(int n) { if (n) return 1; } __global__ void k(int* p) { *p = g(*p); }",
+    )
+    (warning,) = db.notices
+    assert warning.startswith("line 3 of function body: ")
+
+
+@pytest.mark.toolkit
 def test_device_code_that_calls_a_host_function_draws_a_warning(db):
+    db.use_device("gpu")
     decl = """float square(float x) { return x * x; }
               STATIC_INLINE(float) distance(float a, float b) { return square(a - b); }
               __global__ void k(float* x) { *x = distance(*x, 1); }"""
@@ -79,7 +97,9 @@ def test_device_code_that_calls_a_host_function_draws_a_warning(db):
         assert warning.startswith("line 4 of function body: calling a __host__ function")
 
 
+@pytest.mark.toolkit
 def test_host_code_that_reaches_a_device_function_is_an_error(db):
+    db.use_device("gpu")
     decl = """DEVICE_FUNCTION(int) square(int x) { return x * x; }
               template <class T> STATIC_INLINE(T) distance(T a, T b) { return square(a - b); }"""
     db.define("f(int) RETURNS int", "if (arg1) return distance(arg1, 1); std::exit(1);", decl)
@@ -94,7 +114,7 @@ def test_host_code_that_reaches_a_device_function_is_an_error(db):
         ("#define N 8\nenum { L = offsetof(VectorTypeInt, values[N]) };", "return L;"),
     ],
 )
-def test_offsetof_behind_macros(db, decl, code):
+def test_offsetof_behind_macros(db, either_compiler, decl, code):
     db.define("f(int) RETURNS int", code, decl)
     assert db.value("SELECT f(8)") == 56
 
@@ -126,7 +146,7 @@ def test_replacing_a_function_reaches_every_connection(db, connect):
     assert other.value("EXECUTE call") == 2
 
 
-def test_the_classic_names(db):
+def test_the_classic_names(db, either_compiler):
     db.define_body(
         "f(real[], int[]) RETURNS int", (PROJECT / "test/system/classic_names.cuda").read_text()
     )
@@ -185,8 +205,3 @@ def test_a_caller_cannot_redirect_a_helper_or_what_it_calls(db, connect):
 
     db.run("ALTER FUNCTION code OWNER TO caller")
     assert caller.error("SELECT f()").sqlstate == "42501"
-
-
-def test_the_examples_run(db):
-    db.run((PROJECT / "examples/host_dot_product.sql").read_text())
-    assert db.value("SELECT host_dot_product('{1,2,3}', '{4,5,6}')") == 32

@@ -4,7 +4,7 @@ import os
 import time
 
 import pytest
-from support import cases
+from support import DEVICE_TYPES, cases
 
 from tools import processes
 
@@ -98,8 +98,9 @@ def test_the_worker_is_the_backends_child_and_stays_warm(db):
         ("#include <vector>\nstd::vector<int> v(5);", "v.push_back(0); return v.size();"),
     ],
 )
-def test_statics_start_fresh_without_a_restart(connect, decl, code):
-    db = connect()
+@pytest.mark.parametrize("device_type", DEVICE_TYPES)
+def test_statics_start_fresh_without_a_restart(connect, device_type, decl, code):
+    db = connect().use_device(device_type)
     db.define("f() RETURNS int", code, decl)
     assert db.value("SELECT f()") == 6
     worker = db.worker
@@ -127,7 +128,9 @@ def test_what_cannot_be_undone_costs_a_restart(db, decl, code):
     assert db.rows("SELECT f(), f(), f()") == [(6, 6, 6)]
 
 
-def test_a_function_without_statics_stays_loaded(db):
+@pytest.mark.parametrize("device_type", DEVICE_TYPES)
+def test_a_function_without_statics_stays_loaded(connect, device_type):
+    db = connect().use_device(device_type)
     db.define(
         "f() RETURNS int",
         "return table[1];",

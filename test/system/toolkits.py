@@ -36,6 +36,7 @@ class Toolkit:
 
     def use_in(self, *sessions):
         for session in sessions:
+            session.use_device("gpu")
             session.run("SELECT set_config('plcuda.cuda_home', %s, false)", str(self.home))
         return self
 

@@ -1,6 +1,6 @@
 #include "compiler/diagnostics.hpp"
 #include "compiler/module_traits.hpp"
-#include "compiler/nvcc.hpp"
+#include "compiler/workspace.hpp"
 #include "support.hpp"
 
 namespace plcuda::compiler {

@@ -1,11 +1,15 @@
-"""Kernels, and the classic names for device code. Without a GPU they are only compiled."""
+"""The classic names for device code, and libraries, on both devices."""
+
+import os
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from tools.cluster import PROJECT
 
-gpu = pytest.mark.gpu
+# Any script that defines gpu_dot_product(real[], real[]) can be tested in its place.
+DOT_PRODUCT = Path(os.environ.get("DOT_PRODUCT", PROJECT / "examples/dot_product.sql"))
 
 BLOCK_SUMS = """
 KERNEL_FUNCTION_MAXTHREADS(void) sums(int n, cl_long* out) {
@@ -52,7 +56,7 @@ KERNEL_FUNCTION(void) report(VectorTypeInt* out) {
 
 
 @pytest.fixture
-def block_sums(db):
+def block_sums(db, device):
     db.define(
         "block_sums(threads int, n int) RETURNS bigint[]",
         """
@@ -68,7 +72,7 @@ def block_sums(db):
 
 
 @pytest.fixture
-def indexes(db):
+def indexes(db, device):
     db.define(
         "indexes() RETURNS int[]",
         "VectorTypeInt* out; cudaMallocManaged(&out, 100); report<<<3, 70>>>(out); return out;",
@@ -77,19 +81,10 @@ def indexes(db):
 
 
 @pytest.fixture
-def dot_product(db):
-    db.run((PROJECT / "examples/dot_product.sql").read_text())
+def dot_product(db, device):
+    db.run(DOT_PRODUCT.read_text())
 
 
-def test_kernels_compile_without_running(db, block_sums, indexes, dot_product):
-    assert (
-        db.value("SELECT count(*) FROM pg_proc WHERE pronamespace = %s::regnamespace", db.schema)
-        == 3
-    )
-    assert db.worker is None
-
-
-@gpu
 @pytest.mark.parametrize("rows", [1, 1023, 1025, 10_000, 3_000_000])
 def test_dot_product_agrees_with_sql(db, dot_product, rows):
     ((ours, expected),) = db.rows(
@@ -100,7 +95,6 @@ def test_dot_product_agrees_with_sql(db, dot_product, rows):
     assert ours == pytest.approx(expected, rel=1e-5)
 
 
-@gpu
 def test_arguments_stay_right_as_the_pinned_buffer_grows_and_is_trimmed(db, dot_product):
     query = "SELECT gpu_dot_product(a, a) FROM array_fill(%s::real, ARRAY[%s]) AS a"
     for fill, length, pause in [(1, 10, 0), (2, 10**6, 0), (3, 10, 3.5), (4, 10**6, 0), (5, 9, 0)]:
@@ -108,7 +102,6 @@ def test_arguments_stay_right_as_the_pinned_buffer_grows_and_is_trimmed(db, dot_
         db.run("SELECT pg_sleep(%s)", pause)
 
 
-@gpu
 def test_block_sums_for_any_block_size(db, block_sums):
     for threads in [1, 2, 31, 32, 33, 100, 992, 1000, 1024]:
         for n in [0, 1, threads, threads // 2 + 1, 3000]:
@@ -128,12 +121,11 @@ def test_block_sums_for_any_block_size(db, block_sums):
             assert db.value("SELECT block_sums(%s, %s)", threads, n) == expected, (threads, n)
 
 
-@gpu
 def test_indexes_and_declarators(db, indexes):
     assert db.value("SELECT indexes()") == [113, 210, 70, 43, 70, 1, 3, 11, 2, 24 + 4 * 70]
 
 
-@gpu
+@pytest.mark.gpu
 def test_a_private_array_for_the_total_sum_takes_no_stack(db):
     db.define(
         "stack_bytes() RETURNS int",
@@ -150,8 +142,7 @@ def test_a_private_array_for_the_total_sum_takes_no_stack(db):
     assert db.value("SELECT stack_bytes()") == 0
 
 
-@gpu
-def test_a_kernel_can_change_an_argument_that_is_then_returned(db):
+def test_a_kernel_can_change_an_argument_that_is_then_returned(db, device):
     db.define(
         "doubled(real[]) RETURNS real[]",
         """
@@ -170,7 +161,7 @@ def test_a_kernel_can_change_an_argument_that_is_then_returned(db):
     assert rows == [([2, 4, 6, 8], [1, 2, 3, 4]), ([10, 12, 14, 16], [5, 6, 7, 8])]
 
 
-@gpu
+@pytest.mark.gpu
 def test_cublas_takes_column_major_matrices(db):
     db.define(
         "product(real[], real[]) RETURNS real[]",
@@ -198,8 +189,8 @@ def test_cublas_takes_column_major_matrices(db):
         assert answer == (a @ b).tolist()
 
 
-@gpu
-def test_thrust_runs_call_after_call(db):
+@pytest.mark.toolkit
+def test_thrust_runs_call_after_call(db, device):
     db.define(
         "sorted(int[]) RETURNS int[]",
         """
@@ -224,14 +215,13 @@ def test_thrust_runs_call_after_call(db):
     assert "kernel launch failed" in str(db.error("SELECT sorted('{1}')"))
 
 
-@gpu
-def test_a_debug_build_runs(db):
+def test_a_debug_build_runs(db, device):
     db.run("SET plcuda.debug = on")
-    db.run((PROJECT / "examples/dot_product.sql").read_text())
+    db.run(DOT_PRODUCT.read_text())
     assert db.value("SELECT gpu_dot_product('{1,2,3}', '{4,5,6}')") == 32
 
 
-@gpu
+@pytest.mark.gpu
 def test_host_code_does_not_start_the_driver(db):
     db.define("one() RETURNS int", "return 1;", "__global__ void never_launched() {}")
     assert db.value("SELECT one()") == 1
@@ -239,8 +229,9 @@ def test_host_code_does_not_start_the_driver(db):
         assert "/dev/nvidia" not in maps.read()
 
 
-@gpu
-def test_a_gpu_that_does_not_exist(db, dot_product):
+@pytest.mark.gpu
+def test_a_gpu_that_does_not_exist(db):
+    db.run(DOT_PRODUCT.read_text())
     db.run("SET plcuda.device_id = 63")
     error = db.error("SELECT gpu_dot_product('{1}', '{1}')")
     assert "GPU 63 does not exist" in str(error) and "plcuda.device_id" in str(error)

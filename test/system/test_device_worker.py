@@ -1,6 +1,7 @@
-"""Faults on the GPU, and what calls leave behind there. Every kernel ends by itself."""
+"""Faults on either device, and what calls leave behind there. Every kernel ends by itself."""
 
 import os
+import re
 import signal
 import time
 
@@ -9,8 +10,6 @@ import pytest
 from support import in_background
 
 from tools import processes
-
-pytestmark = pytest.mark.gpu
 
 KERNELS = """
 __global__ void store(int* cell, int value) { *cell = value; }
@@ -61,70 +60,73 @@ CASES = {
         memset(host, 1, 1 << 20);
         asm volatile("" : : "r"(host) : "memory");
         return 1;""",
-    "leak_4gb": "void* p; return cudaMalloc(&p, 4ULL << 30);",
+    "leak_1gb": "void* p; return cudaMalloc(&p, 1ULL << 30);",
     "leak_200mb": "void* p; return cudaMalloc(&p, 200 << 20);",
     "leak_all_kinds": """
-        void* p; size_t pitch; cudaStream_t stream; cudaEvent_t event; cudaArray_t array;
-        cudaPitchedPtr cube; cudaGraph_t graph; cudaGraphExec_t executable;
-        const auto format = cudaCreateChannelDesc<float>();
+        void* p; size_t pitch; cudaStream_t stream; cudaEvent_t event;
         int failures = cudaMallocManaged(&p, 4 << 20) + cudaMallocHost(&p, 4 << 20);
         failures += cudaMallocPitch(&p, &pitch, 4096, 1024) + cudaMallocAsync(&p, 4 << 20, 0);
-        failures += cudaMalloc3D(&cube, {1024, 64, 64});
-        failures += cudaMallocArray(&array, &format, 1024, 1024);
         failures += cudaStreamCreate(&stream) + cudaEventCreate(&event);
         failures += cudaHostRegister(malloc(1 << 20), 1 << 20, 0);
+        #ifndef PLCUDA_CPU_DEVICE
+        cudaArray_t array; cudaPitchedPtr cube; cudaGraph_t graph; cudaGraphExec_t executable;
+        const auto format = cudaCreateChannelDesc<float>();
+        failures += cudaMalloc3D(&cube, {1024, 64, 64});
+        failures += cudaMallocArray(&array, &format, 1024, 1024);
         failures += cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
         sleep_for<<<1, 1, 0, stream>>>(0);
         failures += cudaStreamEndCapture(stream, &graph) + cudaGraphInstantiate(&executable, graph);
-        failures += cudaGraphLaunch(executable, stream) + cudaEventRecord(event, stream);
+        failures += cudaGraphLaunch(executable, stream);
+        #endif
+        failures += cudaEventRecord(event, stream);
         return failures + cudaEventSynchronize(event);""",
 }
 
 
 @pytest.fixture
-def db(db):
+def cases(db, device):
     db.define_cases("run(text) RETURNS bigint", CASES, KERNELS)
-    return db
 
 
+# The CPU device ends the call at a fault, where a GPU lets the function see it.
 @pytest.mark.parametrize(
     "case, sqlstate, words",
     [
-        ("illegal", "38000", ["failed on the GPU", "illegal memory access"]),
-        ("illegal_checked", "38000", ["my kernel: an illegal memory access", "Raised at line"]),
-        ("illegal_then_null", "38000", ["illegal memory access"]),
-        ("bad_launch", "38000", ["kernel launch failed", "block (5000, 1, 1)"]),
-        ("assertion", "P0004", ["device-side assert"]),
-        ("no_memory", "53200", ["out of memory", "cudaMalloc could not provide 4398046511104"]),
-        ("no_memory_checked", "53200", ["my buffer: out of memory"]),
+        ("illegal", "38000", "(failed on the GPU|kernel .store. failed).*illegal memory access"),
+        ("illegal_checked", "38000", "(my kernel|kernel .store. failed.*): an illegal memory"),
+        ("illegal_then_null", "38000", "illegal memory access"),
+        ("bad_launch", "38000", r"kernel launch failed.*block \(5000, 1, 1\)"),
+        ("assertion", "P0004", "device-side assert|line 8 of function body: assertion failed"),
+        ("no_memory", "53200", "out of memory.*cudaMalloc could not provide 4398046511104"),
+        ("no_memory_checked", "53200", "my buffer: out of memory"),
     ],
 )
-def test_a_fault_is_an_error_and_the_next_call_works(db, case, sqlstate, words):
+def test_a_fault_is_an_error_and_the_next_call_works(db, cases, case, sqlstate, words):
     error = db.error("SELECT run(%s)", case)
     assert error.sqlstate == sqlstate
-    assert [word for word in words if word not in str(error)] == []
+    assert re.search(words, str(error), re.DOTALL)
     assert db.value("SELECT run('last_error')") == 0
     assert db.value("SELECT run('fine')") == 7
 
 
 @pytest.mark.parametrize("case", ["bad_launch_handled", "no_memory_handled", "double_free"])
-def test_a_failure_that_the_function_handles_is_no_error(db, case):
+def test_a_failure_that_the_function_handles_is_no_error(db, cases, case):
     assert db.value("SELECT run(%s)", case) == 1
     worker = db.worker
     assert db.rows("SELECT run('last_error'), run('fine')") == [(0, 7)]
     assert db.worker == worker
 
 
-def test_device_memory_is_zero_as_in_a_new_process(db):
+def test_device_memory_is_zero_as_in_a_new_process(db, cases):
     assert db.rows("SELECT DISTINCT run('unzeroed') FROM generate_series(1, 1000)") == [(5,)]
 
 
-def test_device_output_arrives_in_order(db):
+def test_device_output_arrives_in_order(db, cases):
     db.run("SELECT run('output')")
     assert db.notices == ["before", "device 1", "after", "device 2"]
 
 
-def test_a_returned_device_pointer_is_refused(db):
+def test_a_returned_device_pointer_is_refused(db, device):
     db.define("f() RETURNS bytea", "void* p; cudaMalloc(&p, 8); return p;")
     assert "pointer to device memory" in str(db.error("SELECT f()"))
 
@@ -138,7 +140,7 @@ def test_a_returned_device_pointer_is_refused(db):
            __global__ void next(int* out) { *out = bump<int>(); }""",
     ],
 )
-def test_device_statics_start_fresh(db, decl):
+def test_device_statics_start_fresh(db, device, decl):
     code = "int* p; cudaMallocHost(&p, 4); next<<<1, 1>>>(p); cudaDeviceSynchronize(); return *p;"
     db.define("f() RETURNS int", code, decl)
     assert db.value("SELECT f()") == 6
@@ -147,7 +149,7 @@ def test_device_statics_start_fresh(db, decl):
     assert db.worker == worker
 
 
-def test_constants_and_the_device_heap_start_fresh(db):
+def test_constants_and_the_device_heap_start_fresh(db, device):
     db.define(
         "f(int) RETURNS int",
         """
@@ -162,6 +164,7 @@ def test_constants_and_the_device_heap_start_fresh(db):
     assert db.rows("SELECT f(9), f(0), f(0)") == [(9, 3, 3)]
 
 
+@pytest.mark.gpu
 def test_managed_variables_are_refused_without_managed_memory(db):
     db.define("f() RETURNS int", "return n;", "__managed__ int n;")
     assert "plcuda.managed_memory" in str(db.error("SELECT f()"))
@@ -177,15 +180,17 @@ def assert_bounded(db, call, times, total):
     assert processes.status_bytes(worker, "VmRSS") - host < 64 << 20
 
 
-def test_a_hundred_thousand_leaks_stay_bounded(db):
+def test_a_hundred_thousand_leaks_stay_bounded(db, cases):
     assert_bounded(db, "run('leak')", 100_000, 100_000)
 
 
-def test_every_kind_of_allocation_is_reclaimed(db):
+def test_every_kind_of_allocation_is_reclaimed(db, cases):
     assert_bounded(db, "run('leak_all_kinds')", 200, 0)
 
 
+@pytest.mark.gpu
 def test_library_handles_are_reclaimed(db):
+    db.define_cases("run(text) RETURNS bigint", CASES, KERNELS)
     db.define(
         "handles() RETURNS int",
         """
@@ -209,16 +214,16 @@ def test_library_handles_are_reclaimed(db):
     assert_bounded(db, "handles()", 100, 0)
 
 
-def test_pooled_device_memory_is_given_back(db):
+def test_pooled_device_memory_is_given_back(db, cases):
     before = db.value("SELECT run('used')")
-    assert db.value("SELECT run('leak_4gb')") == 0
+    assert db.value("SELECT run('leak_1gb')") == 0
     assert db.value("SELECT run('used')") - before < 64 << 20
     assert db.value("SELECT run('leak_200mb')") == 0
     assert db.value("SELECT run('used')") - before >= 200 << 20
     processes.wait_until(lambda: db.value("SELECT run('used')") - before < 64 << 20, 10)
 
 
-def test_a_timeout_stops_a_running_kernel(db):
+def test_a_timeout_stops_a_running_kernel(db, cases):
     db.run("SELECT run('fine')")
     worker = db.worker
     db.run("SET statement_timeout = '300ms'")
@@ -228,7 +233,7 @@ def test_a_timeout_stops_a_running_kernel(db):
     assert db.value("SELECT run('fine')") == 7
 
 
-def test_a_worker_killed_inside_a_kernel_is_an_error(db):
+def test_a_worker_killed_inside_a_kernel_is_an_error(db, cases):
     db.run("SELECT run('fine')")
     worker = db.worker
     call = in_background(lambda: db.run("SELECT run('slow')"))

@@ -1,0 +1,134 @@
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "base/text.hpp"
+#include "compiler/cpu_translation.hpp"
+#include "compiler/gpu_features.hpp"
+#include "support.hpp"
+
+namespace plcuda::compiler {
+namespace {
+
+using test::error_of;
+using testing::HasSubstr;
+
+// Without white space, and with L for the launch's class.
+std::string translated(std::string_view source) {
+  constexpr std::string_view launch = "::plcuda::cpu::Launch";
+  std::string text = translate_for_cpu(source);
+  std::erase_if(text, [](char c) { return c == ' ' || c == '\n'; });
+  for (size_t at = 0; (at = text.find(launch)) != std::string::npos;) {
+    text.replace(at, launch.size(), "L");
+  }
+  return text;
+}
+
+TEST(Translation, FindsWhereTheKernelStarts) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"k<<<1,2>>>(x);", "(L(1,2),k(x));"},
+      {"return a::b<c<d>>::template k<1<<2,(3>4),5>=6><<<1,2>>>();",
+       "return(L(1,2),a::b<c<d>>::templatek<1<<2,(3>4),5>=6>());"},
+      {"if (a) ::k<<<1,2>>>(); else ::k<<<3,4>>>();", "if(a)(L(1,2),::k());else(L(3,4),::k());"},
+      {"for (;;) (*p)<<<1,2>>>();", "for(;;)(L(1,2),(*p)());"},
+      {"if constexpr (a) (p)<<<1,2>>>();", "ifconstexpr(a)(L(1,2),(p)());"},
+      {"case 1: s->t.pick<T>(i)[j]<<<1,2>>>();", "case1:(L(1,2),s->t.pick<T>(i)[j]());"},
+      {"a < b ? j<<<1,2>>>() : k<<<3,4>>>();", "a<b?(L(1,2),j()):(L(3,4),k());"},
+      {"{ } (void)k<<<1,2>>>();", "{}(void)(L(1,2),k());"},
+  };
+  for (const auto& [source, expected] : cases) {
+    EXPECT_EQ(translated(source), expected);
+  }
+}
+
+TEST(Translation, FindsWhereTheConfigurationEnds) {
+  EXPECT_EQ(translated("k<<<n>>1,f<a<b<c>>>(),v<d>>>>(x);"), "(L(n>>1,f<a<b<c>>>(),v<d>),k(x));");
+  EXPECT_EQ(translated("k << <1, 2 >> > (x);"), "(L(1,2),k(x));");
+  EXPECT_EQ(translated("j<<<1,2>>>((k<<<3,4>>>(),5));"), "(L(1,2),j(((L(3,4),k()),5)));");
+}
+
+TEST(Translation, LeavesAloneWhatOnlyLooksLikeCuda) {
+  for (const char* source :
+       {"operator<<<T>(a, b);", R"(s = "k<<<1,2>>>() \" __global__";)",
+        "s = R\"x(\n)\" k<<<\n# 1 \"a\")x\"; c = '\"'; n = 1'000; my__shared__;",
+        "__attribute__((__noinline__, cold)) void f() { asm(\"nop\"); }"}) {
+    EXPECT_EQ(translate_for_cpu(source), source);
+  }
+}
+
+TEST(Translation, KeepsEveryLineWhereItWas) {
+  const std::string text = translate_for_cpu(
+      "__global__\nvoid\n__launch_bounds__(\n32)\nk()\n{\nextern\n__shared__ int\ns[];\nfirst;\n}\n"
+      "a::\nk\n<<<1,\n# 7 \"x\"\n2>>>\n(second);");
+  const std::vector<std::string_view> lines = split(text, '\n');
+  ASSERT_EQ(lines.size(), 17);
+  EXPECT_EQ(lines[9], "first;");
+  EXPECT_EQ(lines[14], "# 7 \"x\"");
+  EXPECT_EQ(lines[16], "(second));");
+}
+
+TEST(Translation, TakesTheFirstLaunchBound) {
+  EXPECT_THAT(translated("__launch_bounds__(F<1, 2>::n, 4) static __global__ void k() {}"),
+              HasSubstr("plcuda_kernel,(F<1,2>::n)>"));
+  EXPECT_EQ(translated("__global__ void __launch_bounds__(8) k(int = 1);"), "voidk(int=1);");
+}
+
+TEST(Translation, NamesTheLineOfAMistake) {
+  const auto error = [](const char* line) {
+    return error_of([&] { translate_for_cpu(fmt::format("# 4 \"body\"\n\n{}", line)); });
+  };
+  EXPECT_THAT(error("; <<<1,2>>>();"), HasSubstr("line 5 of body: expected a kernel"));
+  EXPECT_THAT(error("k<<<1,2>>>;"), HasSubstr("line 5 of body: expected \">>>\""));
+  EXPECT_THAT(error("{ __shared__ int a }"), HasSubstr("line 5 of body: expected \";\""));
+  EXPECT_THAT(error("struct S { __device__ S() : a{1}, b{2} { asm(\"exit;\"); } };"),
+              HasSubstr("inline PTX"));
+  EXPECT_THAT(error("f([] __device__ { asm volatile(\"exit;\"); });"), HasSubstr("inline PTX"));
+}
+
+TEST(Translation, AnyJumbleOfTokensGivesTextOrAnError) {
+  const std::vector<std::string_view> pieces = split(
+      "<<< >>> < > ( ) [ ] { } ; , :: -> . & = k extern __shared__ __global__ __device__ asm if "
+      "__launch_bounds__ __attribute__ template cudaLaunchKernel void * \" ' R\"( \n# \\ 1 \"C\"",
+      ' ');
+  std::mt19937 random(1);
+  int translations = 0;
+  for (int trial = 0; trial < 50'000; ++trial) {
+    std::string source;
+    for (size_t length = random() % 14; length > 0; --length) {
+      source.append(pieces[random() % pieces.size()]).append(random() % 4 != 0 ? " " : "");
+    }
+    translations += error_of([&] { translate_for_cpu(source); }) == "no error" ? 1 : 0;
+  }
+  EXPECT_GT(translations, 10'000);
+  EXPECT_LT(translations, 50'000);
+}
+
+TEST(GpuFeatures, TheHeaderThatTheProgramAskedForIsBlamed) {
+  const auto blame = [](const char* output) { return error_of([&] { blame_gpu_header(output); }); };
+  EXPECT_THAT(blame("function body:3:10: fatal error: cufft.h: No such file or directory\n"),
+              HasSubstr("cuFFT"));
+  EXPECT_THAT(blame("In file included from /usr/include/cublas_api.h:7,\n"
+                    "                 from /usr/include/cusolverDn.h:9,\n"
+                    "                 from function body:3:\n"
+                    "/usr/include/driver_types.h:5:1: error: redefinition\n"),
+              HasSubstr("cuSOLVER"));
+  EXPECT_EQ(blame("In file included from cccl/thrust/sort.h:1,\n"
+                  "                 from function body:3:\n"
+                  "cccl/cub/config.cuh:5:1: error: no match\n"),
+            "no error");
+  EXPECT_EQ(blame("function body:3:10: fatal error: cube.h: No such file or directory\n"),
+            "no error");
+}
+
+TEST(GpuFeatures, OnlyTheUsersOwnNamesAreBlamed) {
+  const auto blame = [](const char* source) {
+    return error_of([&] { blame_gpu_name(Tokens(source)); });
+  };
+  EXPECT_THAT(blame("x = cudaGraphLaunch(g);"), HasSubstr("CUDA graphs"));
+  EXPECT_THAT(blame("thrust::cuda::par;"), HasSubstr("Thrust's CUDA back end"));
+  EXPECT_EQ(blame("# 1 \"/usr/include/x.h\" 1 3\ncudaGraphLaunch();"), "no error");
+  EXPECT_EQ(blame("int cube, cub = cudaMaloc(\"cublas\");"), "no error");
+}
+
+}  // namespace
+}  // namespace plcuda::compiler
