@@ -71,7 +71,11 @@ Arguments CpuCompiler::compile_arguments() const {
                                        "--param=asan-instrumentation-with-call-threshold=0",
                                        "--param=asan-stack=0", "--param=asan-globals=0"});
   } else {
-    arguments.emplace_back("-g1");  // Lines, for the errors of kernels.
+    arguments.insert(arguments.end(), {
+                                          "-g1",               // Lines, for the errors of kernels.
+                                          "-falign-loops=64",  // The loop over a small kernel is
+                                                               // limited by how fast it is fetched.
+                                      });
   }
   arguments.insert(arguments.end(), {"-c", preprocessed_file, "-o", file_names::object});
   return arguments;

@@ -4,13 +4,13 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <atomic>
 #include <charconv>
-#include <condition_variable>
 #include <csignal>
-#include <mutex>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "channel/spin.hpp"
 
 namespace plcuda::device::crew {
 namespace {
@@ -38,6 +38,13 @@ unsigned count_cores() {
   return std::max(1U, std::min(cores, cores_that_can_be_mapped()));
 }
 
+// Launches tend to come in runs, and waking a thread takes longer than a small one.
+void wait_for_change(const std::atomic<unsigned>& value, unsigned seen) {
+  if (!channel::spin_until([&] { return value != seen; })) {
+    value.wait(seen);
+  }
+}
+
 class Helpers {
  public:
   // Lets that many join in. None has to: the launcher can do it all.
@@ -45,18 +52,18 @@ class Helpers {
     for (; started_ < count; ++started_) {
       start_one();
     }
-    {
-      const std::lock_guard lock(mutex_);
-      grid_ = &grid;
-      vacancies_ = count;
-    }
-    invited_.notify_all();
+    grid_ = &grid;
+    vacancies_ = static_cast<int>(count);
+    ++invitations_;
+    invitations_.notify_all();
   }
 
+  // A helper counts itself as working before it looks for a vacancy, so none can slip in later.
   void dismiss() {
-    std::unique_lock lock(mutex_);
     vacancies_ = 0;
-    finished_.wait(lock, [this] { return working_ == 0; });
+    for (unsigned seen = 0; (seen = working_) != 0;) {
+      wait_for_change(working_, seen);
+    }
   }
 
  private:
@@ -88,28 +95,23 @@ class Helpers {
   [[noreturn]] void help(Helper& helper) {
     const stack_t for_signals{helper.signal_stack, 0, signal_stack_bytes};
     sigaltstack(&for_signals, nullptr);
-    std::unique_lock lock(mutex_);
-    for (;;) {
-      invited_.wait(lock, [this] { return vacancies_ > 0; });
-      --vacancies_;
+    for (unsigned seen = 0;; wait_for_change(invitations_, seen)) {
+      seen = invitations_;
       ++working_;
-      Grid& grid = *grid_;
-      lock.unlock();
-      helper.core.work_on(grid);
-      lock.lock();
+      if (vacancies_-- > 0) {
+        helper.core.work_on(*grid_);
+      }
       if (--working_ == 0) {
-        finished_.notify_one();
+        working_.notify_one();
       }
     }
   }
 
   unsigned started_ = 0;
-  std::mutex mutex_;
-  std::condition_variable invited_;
-  std::condition_variable finished_;
   Grid* grid_ = nullptr;
-  unsigned vacancies_ = 0;
-  unsigned working_ = 0;
+  std::atomic<unsigned> invitations_ = 0;
+  alignas(64) std::atomic<int> vacancies_ = 0;
+  std::atomic<unsigned> working_ = 0;
 };
 
 }  // namespace

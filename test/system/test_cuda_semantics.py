@@ -425,7 +425,8 @@ test_memory_spaces = each_case(
                give(cudaMemcpyFromSymbol(&value, counter, 4)); give(value);
                give(cudaGetSymbolAddress(&address, counter), cudaGetSymbolSize(&size, table));
                give(size, cudaMemset(address, 0, 4));
-               give(cudaMemcpyFromSymbolAsync(&value, (const void*)&counter, 4));
+               give(cudaMemcpyFromSymbolAsync(&value, (const void*)&counter, 4, 0,
+                                              cudaMemcpyDeviceToHost));
                cudaDeviceSynchronize(); give(value);
                give(cudaMemcpyToSymbol(table, out, 8, 2), cudaMemcpyToSymbol(&counter, out, 4));
                return done();""",

@@ -65,6 +65,15 @@ TEST_F(BlockPoolTest, SweepsAwayOnlyWhatIsNotBeingUsed) {
   EXPECT_EQ(pool.total_bytes(), 512);
 }
 
+TEST_F(BlockPoolTest, WhileExactNeitherRoundsNorKeeps) {
+  pool.give_back(pool.allocate(40));
+  pool.set_exact(true);
+  void* const block = pool.allocate(40);
+  EXPECT_EQ(pool.extent(block), 40);
+  pool.give_back(block);
+  EXPECT_EQ(pool.total_bytes(), 0);
+}
+
 TEST_F(BlockPoolTest, PassesOnARefusalOfAnySize) {
   EXPECT_EQ(pool.allocate(100 * megabyte), nullptr);
   EXPECT_EQ(pool.allocate(SIZE_MAX), nullptr);
