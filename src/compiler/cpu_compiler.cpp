@@ -30,6 +30,21 @@ std::string read_preprocessed(const Path& file) {
   return read_file(file);
 }
 
+// An author who has thought of the CPU device needs none.
+std::string warnings_of_undefined_macros(const Program& program, bool as_cuda) {
+  std::string warnings;
+  if (contains(program.source, "PLCUDA_CPU_DEVICE")) {
+    return warnings;
+  }
+  if (contains(program.source, "__CUDA_ARCH__")) {
+    warnings += "__CUDA_ARCH__ is not defined on the CPU device, even in a kernel\n";
+  }
+  if (!as_cuda && contains(program.source, "__CUDACC__")) {
+    warnings += "__CUDACC__ is not defined on the CPU device where Thrust or libcu++ is included\n";
+  }
+  return warnings;
+}
+
 }  // namespace
 
 Arguments CpuCompiler::common_arguments() const {
@@ -67,9 +82,11 @@ Arguments CpuCompiler::compile_arguments() const {
   Arguments arguments = common_arguments();
   if (debug_) {
     // Calls before each access, which src/device/sanitizer_calls.cpp answers.
-    arguments.insert(arguments.end(), {"-g", "-fsanitize=kernel-address,bounds,alignment",
-                                       "--param=asan-instrumentation-with-call-threshold=0",
-                                       "--param=asan-stack=0", "--param=asan-globals=0"});
+    arguments.insert(
+        arguments.end(),
+        {"-g", "-fsanitize=kernel-address,bounds,alignment,shift-exponent,float-cast-overflow",
+         "--param=asan-instrumentation-with-call-threshold=0", "--param=asan-stack=0",
+         "--param=asan-globals=0"});
   } else {
     arguments.insert(arguments.end(), {
                                           "-g1",               // Lines, for the errors of kernels.
@@ -117,6 +134,21 @@ void CpuCompiler::add_thrust(const Workspace& workspace) const {
   }
 }
 
+// Programs test __CUDACC__ before they use CUDA's keywords, and Thrust takes it to mean nvcc.
+CommandResult CpuCompiler::preprocess(const Workspace& workspace, Arguments flags,
+                                      bool& as_cuda) const {
+  flags.emplace_back("-D__CUDACC__");
+  CommandResult result = workspace.run(preprocess_arguments(), flags);
+  const std::string headers =
+      try_read_file(workspace.directory() / file_names::dependencies).value_or("");
+  as_cuda = !contains(headers + result.output, fmt::format(" {}/", thrust_directory));
+  if (as_cuda) {
+    return result;
+  }
+  flags.pop_back();
+  return workspace.run(preprocess_arguments(), flags);
+}
+
 CompiledModule CpuCompiler::compile(const Program& program, const Path& directory,
                                     Waiter& waiter) const {
   const Workspace workspace(directory, program, support_, waiter);
@@ -124,31 +156,34 @@ CompiledModule CpuCompiler::compile(const Program& program, const Path& director
 
   Arguments flags;
   std::string preprocessed;
+  bool as_cuda = true;
   const CommandResult compiled = compile_with_readings(program, second_readings, flags, [&] {
-    if (CommandResult result = workspace.run(preprocess_arguments(), flags);
-        !result.status.succeeded()) {
+    if (CommandResult result = preprocess(workspace, flags, as_cuda); !result.status.succeeded()) {
       return result;
     }
     preprocessed = read_preprocessed(directory / preprocessed_file);
-    write_file(directory / preprocessed_file, translate_for_cpu(preprocessed));
-    return workspace.run(compile_arguments());
+    const Translation translation = translate_for_cpu(preprocessed, waiter);
+    write_file(directory / preprocessed_file, translation.text);
+    // See __activemask in plcuda/cpu/barriers.h.
+    const Arguments keep_calls{debug_ ? "-O0" : "-Og", "-fno-omit-frame-pointer"};
+    return workspace.run(compile_arguments(),
+                         translation.uses_active_mask ? keep_calls : Arguments());
   });
   if (!compiled.status.succeeded()) {
     blame_gpu_header(compiled.output);
-    blame_gpu_name(Tokens(preprocessed));
+    blame_gpu_name(Tokens(preprocessed), compiled.output);
+    blame_gpu_symptom(compiled.output);
     throw compile_error(compiled);
   }
   if (const CommandResult linked = workspace.run(link_arguments(program));
       !linked.status.succeeded()) {
-    blame_gpu_name(Tokens(preprocessed));
+    blame_gpu_name(Tokens(preprocessed), linked.output);
     throw link_error(linked);
   }
 
   CompiledModule module = workspace.take_module(compiled.output);
   module.image.traits = deduce_traits(read_elf_symbols(module.image.bytes), {});
-  if (contains(program.source, "__CUDA_ARCH__") && !contains(program.source, "PLCUDA_CPU_DEVICE")) {
-    module.warnings += "__CUDA_ARCH__ is not defined on the CPU device, even in a kernel\n";
-  }
+  module.warnings += warnings_of_undefined_macros(program, as_cuda);
   return module;
 }
 

@@ -27,6 +27,7 @@ class CpuCompiler final : public Compiler {
   Arguments compile_arguments() const;
   Arguments link_arguments(const Program& program) const;
   void add_thrust(const Workspace& workspace) const;
+  CommandResult preprocess(const Workspace& workspace, Arguments flags, bool& as_cuda) const;
 
   Path host_compiler_;
   std::optional<Path> thrust_;

@@ -5,9 +5,16 @@
 #include <string>
 #include <string_view>
 
+#include "base/waiter.hpp"
+
 namespace plcuda::compiler {
 
-// Throws if a launch is malformed, or device code has inline PTX.
-std::string translate_for_cpu(std::string_view preprocessed);
+struct Translation {
+  std::string text;
+  bool uses_active_mask = false;
+};
+
+// Throws if a launch or a __shared__ declaration is malformed.
+Translation translate_for_cpu(std::string_view preprocessed, Waiter& waiter);
 
 }  // namespace plcuda::compiler

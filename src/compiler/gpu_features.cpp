@@ -28,9 +28,9 @@ constexpr Feature features[] = {
     {"NVRTC", "nvrtc nvJitLink", "nvrtc", "nvrtc nvJitLink"},
     {"NVIDIA's monitoring tools", "nvml.h nvtx3/ nvToolsExt cupti cuda_profiler_api.h", "",
      "nvidia-ml nvToolsExt cupti"},
-    {"CUB", "cub/", "cub::", ""},
+    {"CUB", "cub/", "cub$", ""},
     {"Thrust's CUDA back end", "thrust/system/cuda/", "", ""},
-    {"tensor cores", "mma.h", "nvcuda::", ""},
+    {"tensor cores", "mma.h", "nvcuda$", ""},
     {"cooperative groups", "cooperative_groups", "cooperative_groups cudaLaunchCooperative", ""},
     {"thread block clusters", "", "__cluster_dims__ cudaLaunchKernelEx cudaLaunchConfig_t", ""},
     {"asynchronous copies in a kernel", "cuda_pipeline cuda_awbarrier cuda/pipeline cuda/barrier",
@@ -44,7 +44,8 @@ constexpr Feature features[] = {
      "__vsub",
      ""},
     {"textures and surfaces", "texture_ surface_",
-     "tex1D tex2D tex3D texCubemap surf1D surf2D surf3D cudaTexture cudaSurface cudaArray "
+     "tex1D tex2D tex3D texCubemap surf1D surf2D surf3D cudaTextureObject_t cudaTextureDesc "
+     "cudaSurfaceObject_t cudaArray_t "
      "cudaMallocArray cudaChannelFormat cudaCreateChannelDesc cudaResourceDesc",
      ""},
     {"three-dimensional allocations", "",
@@ -58,6 +59,26 @@ constexpr Feature features[] = {
      "cuModule cuLaunch",
      "cuda$ cudart cudadevrt"},
 };
+
+// What g++ or the assembler says of a feature that has no name of its own.
+constexpr std::pair<std::string_view, std::string_view> symptoms[] = {
+    {": Error: ", "inline PTX"},
+    {" 'asm'", "inline PTX"},
+    {"must specify a single register", "inline PTX"},
+    {"'thrust::cuda' has not been declared", "Thrust's CUDA back end"},
+    {"has no member named 'on'", "Thrust's CUDA back end"},
+    {"call to 'cudaLaunchKernel(void*", "a launch through a void pointer"},
+    {"call to 'cudaLaunchKernel(const void*", "a launch through a void pointer"},
+};
+
+// A program may well have a variable that only sounds like one of CUDA's.
+bool is_said_to_be_unknown(std::string_view name, std::string_view output) {
+  return contains_any(
+      output,
+      {fmt::format("'{}' was not declared", name), fmt::format("'{}' has not been declared", name),
+       fmt::format("'{}' does not name", name), fmt::format("'{}' is not a", name),
+       fmt::format("undefined reference to `{}", name)});
+}
 
 bool matches(std::string_view list, std::string_view text) {
   for (size_t start = 0; start < list.size();) {
@@ -120,32 +141,38 @@ NeedsGpu::NeedsGpu(std::string_view feature, std::string_view evidence)
 
 // The outermost is the one that the program asked for.
 void blame_gpu_header(std::string_view compiler_output) {
-  const std::vector<std::string_view> chain = headers_of_first_error(compiler_output);
-  for (auto header = chain.rbegin(); header != chain.rend(); ++header) {
-    if (const Feature* const feature = find_feature(&Feature::headers, *header)) {
-      throw NeedsGpu(feature->name, fmt::format("what <{}> declares", *header));
+  std::vector<std::string_view> chain = headers_of_first_error(compiler_output);
+  std::reverse(chain.begin(), chain.end());
+  for (const std::string_view header : chain) {
+    if (const Feature* const feature = find_feature(&Feature::headers, header)) {
+      throw NeedsGpu(feature->name, fmt::format("what <{}> declares", header));
     }
-    if (header->starts_with("thrust/")) {
+    if (header.starts_with("thrust/")) {
       return;  // What it includes in turn is its own affair.
     }
   }
 }
 
-void blame_gpu_name(const Tokens& tokens) {
+void blame_gpu_name(const Tokens& tokens, std::string_view compiler_output) {
   for (size_t index = 0; index < tokens.size(); ++index) {
-    if (!tokens.is_word(index) || !tokens.is_users(index)) {
-      continue;
+    const std::string_view name = tokens[index];
+    const Feature* const feature = tokens.is_word(index) && tokens.is_users(index)
+                                       ? find_feature(&Feature::identifiers, name)
+                                       : nullptr;
+    if (feature != nullptr &&
+        (name.starts_with("__") || is_said_to_be_unknown(name, compiler_output))) {
+      throw NeedsGpu(feature->name, fmt::format("\"{}\", at {}", name, tokens.place(index)));
     }
-    const auto evidence = [&] {
-      return fmt::format("\"{}\", at {}", tokens[index], tokens.place(index));
-    };
-    if (tokens[index] == "cuda" && tokens[index - 1] == "::" && tokens[index - 2] == "thrust") {
-      throw NeedsGpu("Thrust's CUDA back end", evidence());
-    }
-    const std::string name =
-        fmt::format("{}{}", tokens[index], tokens[index + 1] == "::" ? "::" : "");
-    if (const Feature* const feature = find_feature(&Feature::identifiers, name)) {
-      throw NeedsGpu(feature->name, evidence());
+  }
+}
+
+void blame_gpu_symptom(std::string_view compiler_output) {
+  for (const std::string_view line : split(compiler_output, '\n')) {
+    for (const auto& [phrase, feature] : symptoms) {
+      if (contains_any(line, {": error: ", ": Error: "}) && contains(line, phrase)) {
+        throw NeedsGpu(feature,
+                       fmt::format("the code of which g++ says: {}", trim(line).substr(0, 300)));
+      }
     }
   }
 }

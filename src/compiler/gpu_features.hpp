@@ -15,7 +15,8 @@ struct NeedsGpu : Error {
 
 // These throw NeedsGpu, or return.
 void blame_gpu_header(std::string_view compiler_output);
-void blame_gpu_name(const Tokens& tokens);
+void blame_gpu_name(const Tokens& tokens, std::string_view compiler_output);
+void blame_gpu_symptom(std::string_view compiler_output);
 
 // Whether #plcuda_library names one of the toolkit's.
 bool is_gpu_library(std::string_view name);

@@ -1,6 +1,7 @@
 #include "compiler/launch_syntax.hpp"
 
 #include "base/text.hpp"
+#include "compiler/declarations.hpp"
 #include "compiler/diagnostics.hpp"
 
 namespace plcuda::compiler {
@@ -8,13 +9,9 @@ namespace {
 
 constexpr size_t none = Tokens::none;
 
-bool is_shift(const Tokens& tokens, size_t index) {
-  return tokens[index] == "<" && tokens[index + 1] == "<" && tokens.touches_next(index);
-}
-
 // Formatters write "<< <", and nvcc takes that too.
 bool opens_launch(const Tokens& tokens, size_t index) {
-  return is_shift(tokens, index) && tokens[index + 2] == "<" && tokens[index - 1] != "operator";
+  return tokens.is_left_shift(index) && tokens[index + 2] == "<" && tokens[index - 1] != "operator";
 }
 
 bool is_name(const Tokens& tokens, size_t index) {
@@ -30,25 +27,6 @@ bool ends_operand(const Tokens& tokens, size_t index) {
            is_one_of(tokens[before], {"return", "else", "do"});
   }
   return is_name(tokens, index) || tokens[index] == "]" || tokens[index] == ">";
-}
-
-// The "<" of the template arguments that end at `index`.
-size_t opening_angle(const Tokens& tokens, size_t index) {
-  for (size_t depth = 0; index != none && !is_one_of(tokens[index], {";", "(", "[", "{"});
-       --index) {
-    if (tokens.partner(index) != none) {
-      index = tokens.partner(index);
-    } else if (is_shift(tokens, index - 1)) {
-      --index;
-    } else if (tokens[index + 1] == "=" && tokens.touches_next(index)) {
-      continue;  // "<=" or ">=".
-    } else if (tokens[index] == ">") {
-      ++depth;
-    } else if (tokens[index] == "<" && --depth == 0) {
-      return index;
-    }
-  }
-  return none;
 }
 
 // The first token of the postfix expression that ends at `last`: `ns::k<T>`, `table[i]`, `(*p)`.
@@ -107,7 +85,7 @@ std::optional<LaunchSyntax> parse_launch(const Tokens& tokens, size_t index) {
   }
   const size_t closing = find_closing(tokens, index + 3);
   if (closing == none) {
-    throw source_error(tokens.place(index), "expected \">>>\" and arguments after \"<<<\"");
+    throw source_error(tokens.place(index), R"(expected ">>>" and arguments after "<<<")");
   }
   return LaunchSyntax{kernel, index, closing, closing + 3};
 }

@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "base/elf_symbols.hpp"
 #include "channel/protocol.hpp"
-#include "compiler/elf_symbols.hpp"
 
 namespace plcuda::compiler {
 

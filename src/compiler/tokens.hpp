@@ -27,6 +27,10 @@ class Tokens {
   bool is_word(size_t index) const;
   bool touches_next(size_t index) const;
 
+  bool is_left_shift(size_t index) const {
+    return (*this)[index] == "<" && (*this)[index + 1] == "<" && touches_next(index);
+  }
+
   // The other bracket of a (), [] or {}, or `none`.
   size_t partner(size_t index) const;
 

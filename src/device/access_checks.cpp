@@ -20,10 +20,10 @@ using allocations::Kind;
 // Further from an allocation than this, an address says nothing about it.
 constexpr size_t near = size_t{64} << 10;
 
-bool host_is_device = false;
+bool host_runs_device_code = false;
 
-// The heap blocks that kernels may use: their own, and Thrust's. A freed one stays until its memory
-// is given out again.
+// The heap blocks that kernels have allocated. A freed one stays until its memory is given out
+// again.
 std::mutex heap_mutex;
 std::map<uintptr_t, Range> heap_blocks;
 std::atomic<uint64_t> heap_changes = 0;
@@ -149,28 +149,34 @@ void check_in_kernel(const Core& core, const Access& access) {
   }
 }
 
+// Only the device's own allocations and their gaps are known to hold nothing of the host's.
 void check_on_host(const Access& access) {
   thread_local RecentRanges recent;
-  if (host_is_device || recent.allow(access)) {
+  if (recent.allow(access)) {
     return;
   }
   const auto [below, above] = allocations::neighbours(access.address);
-  if (!below || !below->range.holds(access.address)) {
-    const uintptr_t start = below ? below->range.end() : 0;
-    recent.add({start, (above ? above->range.start : UINTPTR_MAX) - start});
-  } else if (below->kind == Kind::device || below->kind == Kind::freed) {
-    refuse(
-        access, "host code made an illegal", offset_in(access, below->range, name_of(below->kind)),
-        below->kind == Kind::device ? "Use cudaMemcpy, or allocate with cudaMallocManaged." : "");
-  } else {
-    recent.add(below->range);
+  const bool is_ours = below && below->kind != Kind::registered;
+  const uintptr_t end_of_ours = is_ours ? below->range.end() + allocations::gap
+                                : below ? below->range.start
+                                        : 0;
+  if (!is_ours || access.address >= end_of_ours) {
+    recent.add({end_of_ours, (above ? above->range.start : UINTPTR_MAX) - end_of_ours});
+    return;
   }
+  const bool forbidden = below->kind == Kind::device && !host_runs_device_code;
+  if (forbidden || below->kind == Kind::freed || !below->range.holds(access.address, access.size)) {
+    refuse(access, forbidden ? "host code made an illegal" : "out-of-bounds",
+           offset_in(access, below->range, name_of(below->kind)),
+           forbidden ? "Use cudaMemcpy, or allocate with cudaMallocManaged." : "");
+  }
+  recent.add(below->range);
 }
 
 }  // namespace
 
 void begin_call(bool uses_thrust) {
-  host_is_device = uses_thrust;
+  host_runs_device_code = uses_thrust;
   heap_blocks.clear();
   ++heap_changes;  // Another module may lie where the last one did.
 }
@@ -183,7 +189,7 @@ void note_heap_block(const void* block, size_t size) {
     stale = heap_blocks.erase(std::prev(stale));
     ++heap_changes;
   }
-  if (host_is_device || Core::current() != nullptr) {
+  if (Core::current() != nullptr) {
     heap_blocks[range.start] = range;
   }
 }

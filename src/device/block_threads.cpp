@@ -16,6 +16,8 @@ using Request = BlockThreads::WarpRequest;
 // A warp that loops through shuffles until another warp has done something must let it run.
 constexpr unsigned operations_in_a_turn = 1024;
 
+constexpr unsigned patience = 256;
+
 Lanes only(unsigned thread) { return Lanes{1} << thread % warp_size; }
 Lanes lowest(unsigned count) { return count >= warp_size ? ~Lanes{0} : only(count) - 1; }
 
@@ -146,9 +148,9 @@ void BlockThreads::complete_if_all_came(unsigned warp, unsigned lane) {
   }
 }
 
-const uint64_t& BlockThreads::ask_active_mask(unsigned thread, unsigned site) {
+const uint64_t& BlockThreads::ask_active_mask(unsigned thread, uint64_t site) {
   warps_[thread / warp_size].asking_mask |= only(thread);
-  requests_[thread].source_lane = site;
+  requests_[thread].value = site;
   return requests_[thread].value;
 }
 
@@ -174,16 +176,26 @@ void BlockThreads::returned(unsigned first, unsigned end) {
   }
 }
 
+bool BlockThreads::any_paused() const {
+  return std::any_of(warps_.begin(), warps_.begin() + warp_count_,
+                     [](const Warp& warp) { return warp.paused != 0; });
+}
+
+// A lane that has paused may be on its way to the same place, or waiting for those that are there.
+BlockThreads::Lanes BlockThreads::answer_active_masks(unsigned warp) {
+  Warp& lanes = warps_[warp];
+  if (lanes.asking_mask == 0 || (lanes.paused != 0 && ++lanes.answers_put_off < patience)) {
+    return 0;
+  }
+  lanes.answers_put_off = 0;
+  perform(WarpOperation::match_any, lanes.asking_mask, &requests_[size_t{warp} * warp_size]);
+  return std::exchange(lanes.asking_mask, 0);
+}
+
 bool BlockThreads::wake_the_patient() {
   for (unsigned warp = 0; warp < warp_count_; ++warp) {
-    Request* const requests = &requests_[size_t{warp} * warp_size];
-    const Lanes asking = std::exchange(warps_[warp].asking_mask, 0);
-    for_each_lane(asking, [&](unsigned lane) {
-      requests[lane].value = lanes_where(asking, [&](unsigned other) {
-        return requests[other].source_lane == requests[lane].source_lane;
-      });
-    });
-    make_ready(warp, asking | std::exchange(warps_[warp].paused, 0));
+    make_ready(warp, answer_active_masks(warp));
+    make_ready(warp, std::exchange(warps_[warp].paused, 0));
   }
   return ready_warps_ != 0;
 }

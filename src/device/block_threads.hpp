@@ -41,11 +41,13 @@ class BlockThreads {
   }
   const uint64_t& arrive_in_warp(unsigned thread, unsigned members, cpu::WarpOperation operation,
                                  uint64_t value, unsigned source_lane);
-  const uint64_t& ask_active_mask(unsigned thread, unsigned site);
+  const uint64_t& ask_active_mask(unsigned thread, uint64_t site);
   const uint64_t& pause(unsigned thread);
 
   void returned(unsigned first, unsigned end);
   bool all_returned() const { return live_ == 0; }
+
+  bool any_paused() const;
 
   // The lowest, so that a warp finishes its shuffles while its stacks are in the cache.
   unsigned take_ready() {
@@ -77,11 +79,13 @@ class BlockThreads {
     Lanes in_operation;
     Lanes asking_mask;
     Lanes paused;
+    unsigned answers_put_off;
   };
 
   void make_ready(unsigned warp, Lanes lanes);
   void open_barrier();
   Lanes lanes_waiting_with(unsigned warp, unsigned lane) const;
+  Lanes answer_active_masks(unsigned warp);
   void complete_if_all_came(unsigned warp, unsigned lane);
 
   std::array<Warp, cpu::most_threads_in_block / cpu::warp_size> warps_{};

@@ -4,6 +4,7 @@
 
 #include "device/faults.hpp"
 #include "device/limits.hpp"
+#include "device/reinforcements.hpp"
 
 namespace plcuda::device {
 
@@ -13,7 +14,7 @@ static_assert(std::endian::native == std::endian::little &&
               sizeof(cpu::Resumption) == sizeof(context::transfer_t) &&
               offsetof(context::transfer_t, fctx) == 0);
 
-Core::Core() : dynamic_shared_(map_for_device(limits::shared_bytes_on_request)) {
+Core::Core() : dynamic_shared_(limits::shared_bytes_on_request) {
   idle_.reserve(cpu::most_threads_in_block);
 }
 
@@ -52,6 +53,7 @@ void Core::enter(context::transfer_t from) {
 
 // The kernel's loop comes back here only if none of its threads has waited.
 void Core::start_threads() {
+  running_->outermost_frame = __builtin_frame_address(0);
   do {
     position::thread = position::index_of(first_unstarted_, grid_->block);
     plcuda_cpu_thread_has_waited = false;
@@ -103,6 +105,9 @@ Core::Fiber& Core::choose_when_none_is_ready() {
   }
   if (threads_.all_returned()) {
     return start_next_block() ? fresh_fiber() : home_;
+  }
+  if (threads_.any_paused()) {
+    grid_->reinforcements->note_polling();
   }
   if (!threads_.wake_the_patient()) {
     report_deadlock();

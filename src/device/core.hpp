@@ -51,7 +51,8 @@ class Core {
 
   const Grid& grid() const { return *grid_; }
   Range stack() const { return running_->stack; }
-  std::byte* dynamic_shared() const { return dynamic_shared_; }
+  const void* outermost_frame() const { return running_->outermost_frame; }
+  std::byte* dynamic_shared() const { return dynamic_shared_.data(); }
   cpu::PendingLaunch*& pending_launch() { return running_->pending_launch; }
   cudaError_t& last_error() { return running_->last_error; }
 
@@ -67,6 +68,7 @@ class Core {
     const void* call_site = nullptr;
     cpu::PendingLaunch* pending_launch = nullptr;
     cudaError_t last_error = cudaSuccess;
+    const void* outermost_frame = nullptr;  // Where the kernel was called from.
     Range stack;
   };
 
@@ -130,7 +132,7 @@ class Core {
   std::deque<Fiber> fibers_;
   std::vector<Fiber*> idle_;
   Stacks stacks_;
-  std::byte* dynamic_shared_;
+  DeviceMapping dynamic_shared_;
 };
 
 }  // namespace plcuda::device

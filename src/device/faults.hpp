@@ -9,7 +9,7 @@
 
 namespace plcuda::device::faults {
 
-void report_to(const WorkerServices& worker);
+void report_to(const WorkerServices& services);
 
 // Adds the user's line and, in a kernel, its name and the thread.
 [[noreturn]] void fail(const Error& error);

@@ -6,6 +6,8 @@
 
 namespace plcuda::device {
 
+class Reinforcements;
+
 // One launch, as the cores share it out.
 struct Grid {
   uint64_t block_count() const { return uint64_t{size.x} * size.y * size.z; }
@@ -19,7 +21,8 @@ struct Grid {
 
   // Blocks are taken in order, so one that waits for an earlier block cannot hold it up.
   uint64_t blocks_at_a_time = 1;
-  alignas(64) std::atomic<uint64_t> next_block = 0;
+  std::atomic<uint64_t> next_block = 0;
+  Reinforcements* reinforcements = nullptr;
 };
 
 }  // namespace plcuda::device

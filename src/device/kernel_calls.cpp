@@ -35,6 +35,22 @@ Core& running_core() {
   return *core;
 }
 
+// As x86-64 and Arm lay it out.
+struct Frame {
+  const Frame* caller;
+  const void* return_address;
+};
+
+uint64_t hash_of_calls(const void* site, const void* innermost, const void* outermost) {
+  constexpr uint64_t odd_multiplier = 0x9e3779b97f4a7c15;
+  uint64_t hash = number_of(site);
+  for (const auto* frame = static_cast<const Frame*>(innermost);
+       frame < frame->caller && frame->caller < outermost; frame = frame->caller) {
+    hash = hash * odd_multiplier + number_of(frame->return_address);
+  }
+  return hash;
+}
+
 }  // namespace
 
 cpu::Resumption plcuda_cpu_barrier(bool vote) {
@@ -55,10 +71,12 @@ cpu::Resumption plcuda_cpu_warp(unsigned members, cpu::WarpOperation operation, 
       });
 }
 
-cpu::Resumption plcuda_cpu_active_mask(unsigned site) {
-  return running_core().wait(
+cpu::Resumption plcuda_cpu_active_mask(const void* frame) {
+  Core& core = running_core();
+  const uint64_t path = hash_of_calls(__builtin_return_address(0), frame, core.outermost_frame());
+  return core.wait(
       nullptr, [=](BlockThreads & threads, unsigned self) -> auto& {
-        return threads.ask_active_mask(self, site);
+        return threads.ask_active_mask(self, path);
       });
 }
 
@@ -88,10 +106,6 @@ bool plcuda_cpu_is_shared(const void* address) {
   const Range dynamic{number_of(running_core().dynamic_shared()), limits::shared_bytes_on_request};
   return dynamic.holds(number_of(address)) ||
          loaded_code::thread_variables_round(number_of(address)).has_value();
-}
-
-bool plcuda_cpu_is_static(const void* address) {
-  return loaded_code::segment_round(number_of(address)).has_value();
 }
 
 long long plcuda_cpu_clock() {

@@ -1,6 +1,7 @@
 // Launches, their limits, and what the runtime tells of a kernel.
 #include "device/launches.hpp"
 
+#include <exception>
 #include <map>
 #include <mutex>
 
@@ -69,6 +70,16 @@ void launches::begin_call() {
 cpu::PendingLaunch** plcuda_cpu_pending_launch() {
   Core* const core = Core::current();
   return core != nullptr ? &core->pending_launch() : &hosts_pending_launch;
+}
+
+// Unless its arguments threw, what it called has run on the host, once.
+void plcuda_cpu_launch_not_taken() {
+  if (std::uncaught_exceptions() == 0) {
+    faults::fail(
+        Error(sqlstate::external_routine_exception,
+              "<<<...>>> was used on a function that is not __global__")
+            .hint("A kernel's definition needs __global__, and so does each specialisation."));
+  }
 }
 
 void plcuda_cpu_unconfigured_call(const char* kernel) {

@@ -11,7 +11,7 @@ namespace plcuda::device {
 
 struct CallSettings {
   bool checks_accesses = false;
-  bool uses_thrust = false;  // Its "device" is the host, with the host's heap.
+  bool uses_thrust = false;  // Which runs device code on the host.
 };
 
 struct WorkerServices {

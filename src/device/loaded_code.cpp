@@ -8,6 +8,7 @@
 #include <span>
 
 #include "base/child_process.hpp"
+#include "base/elf_symbols.hpp"
 #include "base/machine.hpp"
 #include "base/text.hpp"
 
@@ -23,20 +24,22 @@ class PlainWaiter final : public Waiter {
   void check_for_interrupts() override {}
 };
 
-std::optional<Range> find_range(uintptr_t address, ElfW(Word) type) {
+std::optional<Range> find_range(uintptr_t address, ElfW(Word) type, ElfW(Word) excluded_flags = 0) {
   struct Search {
     uintptr_t address;
     ElfW(Word) type;
+    ElfW(Word) excluded_flags;
     std::optional<Range> found;
-  } search{address, type, std::nullopt};
+  } search{address, type, excluded_flags, std::nullopt};
   dl_iterate_phdr(
       [](dl_phdr_info* object, size_t /*size*/, void* data) {
-        auto& [wanted, wanted_type, found] = *static_cast<Search*>(data);
+        auto& [wanted, wanted_type, excluded, found] = *static_cast<Search*>(data);
         for (const ElfW(Phdr) & header : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
           const Range range{header.p_type == PT_TLS ? number_of(object->dlpi_tls_data)
                                                     : object->dlpi_addr + header.p_vaddr,
                             header.p_memsz};
-          if (header.p_type == wanted_type && range.start != 0 && range.holds(wanted)) {
+          if (header.p_type == wanted_type && (header.p_flags & excluded) == 0 &&
+              range.start != 0 && range.holds(wanted)) {
             found = range;
           }
         }
@@ -44,6 +47,21 @@ std::optional<Range> find_range(uintptr_t address, ElfW(Word) type) {
       },
       &search);
   return search.found;
+}
+
+struct PlaceInModule {
+  std::string path;
+  uintptr_t offset;
+};
+
+// The worker loads modules from its own descriptors.
+std::optional<PlaceInModule> place_in_module(uintptr_t address) {
+  Dl_info object{};
+  if (dladdr(reinterpret_cast<void*>(address), &object) == 0 ||
+      !std::string_view(object.dli_fname).starts_with("/proc/")) {
+    return std::nullopt;
+  }
+  return PlaceInModule{object.dli_fname, address - number_of(object.dli_fbase)};
 }
 
 // addr2line writes "directory/file:line", perhaps with a remark after it.
@@ -71,6 +89,23 @@ std::optional<Range> thread_variables_round(uintptr_t address) {
   return find_range(address, PT_TLS);
 }
 
+bool is_constant(uintptr_t address) {
+  return find_range(address, PT_LOAD, PF_W) || find_range(address, PT_GNU_RELRO);
+}
+
+size_t variable_size(const void* start) {
+  if (const std::optional<PlaceInModule> place = place_in_module(number_of(start))) {
+    const std::string file = read_file(place->path);
+    for (const ElfSymbol& symbol : read_elf_symbols(file)) {
+      if (symbol.is_variable && symbol.offset == place->offset &&
+          !is_one_of(symbol.section, {".tbss", ".tdata"})) {
+        return symbol.size;
+      }
+    }
+  }
+  return 0;
+}
+
 std::vector<uintptr_t> call_stack() {
   constexpr size_t most_frames = 64;
   std::vector<uintptr_t> instructions;
@@ -92,12 +127,9 @@ std::vector<std::string> users_lines(const std::vector<uintptr_t>& instructions)
   std::string module;
   std::vector<std::string> offsets;
   for (const uintptr_t instruction : instructions) {
-    // The worker loads modules from its own descriptors.
-    Dl_info object{};
-    if (dladdr(reinterpret_cast<void*>(instruction), &object) != 0 &&
-        std::string_view(object.dli_fname).starts_with("/proc/")) {
-      module = object.dli_fname;
-      offsets.push_back(fmt::format("{:#x}", instruction - number_of(object.dli_fbase)));
+    if (const std::optional<PlaceInModule> place = place_in_module(instruction)) {
+      module = place->path;
+      offsets.push_back(fmt::format("{:#x}", place->offset));
     }
   }
   if (!program || offsets.empty()) {

@@ -11,6 +11,11 @@ namespace plcuda::device::loaded_code {
 
 std::optional<Range> segment_round(uintptr_t address);
 
+bool is_constant(uintptr_t address);
+
+// Of the module's variable that starts there, or 0. It reads the symbol table, so it is slow.
+size_t variable_size(const void* start);
+
 // Of the calling thread. __shared__ variables are among them.
 std::optional<Range> thread_variables_round(uintptr_t address);
 

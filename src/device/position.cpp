@@ -4,7 +4,7 @@ __thread void* plcuda_cpu_suspended = nullptr;
 __thread const void* plcuda_cpu_stack_start = nullptr;
 __thread const void* plcuda_cpu_stack_end = nullptr;
 __thread bool plcuda_cpu_thread_has_waited = false;
-__thread unsigned plcuda_cpu_fruitless_polls = 0;
+__thread unsigned plcuda_cpu_polls = 0;
 
 namespace plcuda::device::position {
 

@@ -32,6 +32,7 @@ cudaDeviceProp describe_device() {
   device.sharedMemPerMultiprocessor = limits::shared_bytes_on_request;
   device.totalConstMem = limits::constant_bytes;
   device.memPitch = INT32_MAX;
+  device.textureAlignment = 256;
   device.major = 9;
   device.warpSize = cpu::warp_size;
   device.maxThreadsPerBlock = device.maxThreadsPerMultiProcessor = cpu::most_threads_in_block;
@@ -108,7 +109,11 @@ cudaError_t cudaRuntimeGetVersion(int* version) { return answer(version, CUDART_
 cudaError_t cudaGetDeviceCount(int* count) { return answer(count, 1); }
 cudaError_t cudaGetDevice(int* device) { return answer(device, 0); }
 cudaError_t cudaSetDevice(int device) { return require(device == 0, cudaErrorInvalidDevice); }
+cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp* /*wanted*/) {
+  return answer(device, 0);
+}
 cudaError_t cudaSetDeviceFlags(unsigned /*flags*/) { return cudaSuccess; }
+cudaError_t cudaGetDeviceFlags(unsigned* flags) { return answer(flags, cudaDeviceMapHost); }
 cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache /*preference*/) { return cudaSuccess; }
 cudaError_t cudaDeviceSynchronize() { return cudaSuccess; }
 

@@ -42,6 +42,14 @@ int64_t value_of(const Type& type, uint64_t bits) {
                               : static_cast<int64_t>(bits);
 }
 
+void refuse_in_kernel(std::string_view operation, std::string_view alternatives) {
+  if (Core::current() != nullptr) {
+    faults::fail(Error(sqlstate::external_routine_exception, "{}", operation)
+                     .hint("Its result differs between a CPU and a GPU. That of {} does not.",
+                           alternatives));
+  }
+}
+
 }  // namespace
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the names are the compiler's and the linker's.
@@ -86,6 +94,17 @@ void __ubsan_handle_out_of_bounds(const BadIndex* what, uint64_t index) {
                        value_of(*what->index, index))
                      .detail("The array's type is {}.", &what->array->name[0]));
   }
+}
+
+// C++ leaves these two undefined. A GPU clamps the result, and a CPU does not.
+void __ubsan_handle_shift_out_of_bounds(const void* /*what*/, uint64_t /*value*/, uint64_t /*by*/) {
+  refuse_in_kernel("a shift by a negative count, or by the width of its type or more",
+                   "__funnelshift_lc and __funnelshift_rc");
+}
+
+void __ubsan_handle_float_cast_overflow(const void* /*what*/, uint64_t /*value*/) {
+  refuse_in_kernel("a cast of a floating-point value that its integer type cannot hold",
+                   "__float2int_rz and its kin");
 }
 
 void __ubsan_handle_type_mismatch_v1(const BadPointer* what, uintptr_t address) {

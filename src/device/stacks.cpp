@@ -23,29 +23,29 @@ constexpr size_t slot_bytes = Stacks::guard_bytes + limits::stack_bytes + colour
 
 // RLIMIT_DATA counts private mappings in full, however little of them is touched, and shared ones
 // not at all.
-std::byte* map_for_device(size_t size) {
-  void* const memory = mmap(nullptr, size, PROT_READ | PROT_WRITE,
-                            MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (memory == MAP_FAILED) {
+DeviceMapping::DeviceMapping(size_t size)
+    : data_(static_cast<std::byte*>(mmap(nullptr, size, PROT_READ | PROT_WRITE,
+                                         MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0))),
+      size_(size) {
+  if (data_ == MAP_FAILED) {
     throw os_error("map memory for the CPU device");
   }
-  madvise(memory, size, MADV_DONTFORK);
-  return static_cast<std::byte*>(memory);
+  madvise(data_, size, MADV_DONTFORK);
 }
 
+DeviceMapping::~DeviceMapping() { munmap(data_, size_); }
+
 Range Stacks::take() {
-  if (unused_.size == 0) {
-    constexpr size_t size = stacks_in_a_mapping * slot_bytes;
-    unused_ = {number_of(map_for_device(size)), size};
+  if (taken_ % stacks_in_a_mapping == 0) {
+    mappings_.emplace_back(stacks_in_a_mapping * slot_bytes);
   }
-  const uintptr_t slot = unused_.start;
-  if (mprotect(reinterpret_cast<void*>(slot), guard_bytes, PROT_NONE) != 0) {
+  std::byte* const slot = mappings_.back().data() + taken_ % stacks_in_a_mapping * slot_bytes;
+  if (mprotect(slot, guard_bytes, PROT_NONE) != 0) {
     throw os_error("make a stack for a thread of the CPU device");
   }
-  unused_ = {slot + slot_bytes, unused_.size - slot_bytes};
   constexpr size_t colour_step = 67;  // Lines: a little over a page.
-  return {slot + guard_bytes,
-          limits::stack_bytes + size_t{++taken_} * colour_step % colours * cache_line};
+  return {number_of(slot + guard_bytes),
+          limits::stack_bytes + ++taken_ * colour_step % colours * cache_line};
 }
 
 }  // namespace plcuda::device

@@ -1,10 +1,27 @@
 #pragma once
 
+#include <deque>
+
 #include "device/range.hpp"
 
 namespace plcuda::device {
 
-// Stacks for fibers, each above a guard. They last as long as the process.
+// Memory that no limit on the function's own should count, and that is not filled in until used.
+class DeviceMapping {
+ public:
+  explicit DeviceMapping(size_t size);
+  DeviceMapping(const DeviceMapping&) = delete;
+  DeviceMapping& operator=(const DeviceMapping&) = delete;
+  ~DeviceMapping();
+
+  std::byte* data() const { return data_; }
+
+ private:
+  std::byte* data_;
+  size_t size_;
+};
+
+// Stacks for fibers, each above a guard.
 class Stacks {
  public:
   // g++ on Arm may step this far between the probes of a large frame.
@@ -14,11 +31,8 @@ class Stacks {
   Range take();
 
  private:
-  Range unused_;
-  unsigned taken_ = 0;
+  std::deque<DeviceMapping> mappings_;
+  size_t taken_ = 0;
 };
-
-// Memory that no limit on the function's own should count, and that is not filled in until used.
-std::byte* map_for_device(size_t size);
 
 }  // namespace plcuda::device

@@ -5,7 +5,6 @@
 #include <map>
 #include <mutex>
 #include <optional>
-#include <set>
 
 #include "device/range.hpp"
 #include "device/status.hpp"
@@ -22,7 +21,7 @@ struct Event {
 };
 
 std::mutex mutex;
-std::set<cudaStream_t> open_streams;
+std::map<cudaStream_t, unsigned> open_streams;  // With their flags.
 std::map<cudaEvent_t, Event> events;
 
 // Never used twice, so that a stale handle is always refused.
@@ -49,7 +48,7 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
     return noted(cudaErrorInvalidValue);
   }
   const std::lock_guard lock(mutex);
-  open_streams.insert(*stream = new_handle<cudaStream_t>());
+  open_streams[*stream = new_handle<cudaStream_t>()] = flags;
   return cudaSuccess;
 }
 
@@ -71,6 +70,15 @@ cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
   const std::lock_guard lock(mutex);
   return require_handle(open_streams.erase(stream) != 0);
+}
+
+cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned* flags) {
+  if (const cudaError_t status = streams::check(stream)) {
+    return status;
+  }
+  const std::lock_guard lock(mutex);
+  const auto found = open_streams.find(stream);
+  return answer(flags, found != open_streams.end() ? found->second : cudaStreamDefault);
 }
 
 cudaError_t cudaStreamQuery(cudaStream_t stream) { return streams::check(stream); }

@@ -35,7 +35,7 @@ void announce_cpu_device() {
   }
   const Error message =
       Error(sqlstate::success, "no NVIDIA GPU found: PL/CUDA functions run on the CPU device")
-          .hint("Set plcuda.device_type to \"cpu\" to silence this, or to \"gpu\" to forbid it.");
+          .hint(R"(Set plcuda.device_type to "cpu" to silence this, or to "gpu" to forbid it.)");
   pg::report(LOG_SERVER_ONLY, message);
   if (!IsParallelWorker()) {
     pg::report(NOTICE, message);

@@ -9,7 +9,6 @@ import pytest
 from tools import processes
 from tools.toolkit import find_cuda_home
 
-
 # For tests that compile for a device and launch nothing.
 DEVICE_TYPES = ["cpu", pytest.param("gpu", marks=pytest.mark.toolkit)]
 

@@ -215,6 +215,40 @@ def test_thrust_runs_call_after_call(db, device):
     assert "kernel launch failed" in str(db.error("SELECT sorted('{1}')"))
 
 
+@pytest.mark.toolkit
+def test_thrusts_memory_is_the_runtimes(db, device):
+    db.define(
+        "f() RETURNS int",
+        """
+        thrust::device_vector<int> values(4, 7);
+        int* raw = thrust::raw_pointer_cast(values.data());
+        int copy[4];
+        cudaPointerAttributes attributes;
+        assert(!cudaMemset(raw, 0, 4) && !cudaMemcpy(copy, raw, 16, cudaMemcpyDeviceToHost));
+        assert(!cudaPointerGetAttributes(&attributes, raw) && (size_t)raw % 256 == 0);
+        assert(attributes.type == cudaMemoryTypeDevice);
+        assert(!cudaFree(thrust::device_malloc<int>(4).get()) && !cudaMalloc(&raw, 4 << 20));
+        thrust::device_free(thrust::device_pointer_cast(raw));
+        return copy[0] + copy[3];
+        """,
+        "\n".join(f"#include <thrust/device_{name}.h>" for name in ["free", "malloc", "vector"]),
+    )
+    assert db.value("SELECT f()") == 7
+
+
+def test_block_sums_of_floats_are_added_in_one_order(db, device):
+    db.define(
+        "total(real[]) RETURNS real",
+        "add<<<1, 1024>>>((float*)ARR_DATA_PTR(arg1)); cudaDeviceSynchronize();"
+        "return *(float*)ARR_DATA_PTR(arg1);",
+        "__global__ void add(float* v) { const float s = pgstromTotalSum(v, 1024); *v = s; }",
+    )
+    values = sums = np.random.default_rng(3).normal(0, 1000, 1024).astype(np.float32)
+    while len(sums) > 1:
+        sums = sums[0::2] + sums[1::2]
+    assert np.float32(db.value("SELECT total(%s::real[])", values.tolist())) == sums[0]
+
+
 def test_a_debug_build_runs(db, device):
     db.run("SET plcuda.debug = on")
     db.run(DOT_PRODUCT.read_text())

@@ -3,6 +3,7 @@
 import os
 import subprocess
 
+import psycopg
 import pytest
 from support import Session, program
 
@@ -80,8 +81,14 @@ GPU_ONLY = [
         "inline PTX",
         "",
         """#define LANE(n) asm volatile("mov.u32 %0, %%laneid;" : "=r"(n))
-           __device__ unsigned lane() { unsigned n; LANE(n); return n; }""",
+           __global__ void k(unsigned* out) { unsigned n; LANE(n); *out = n; }""",
+        "k<<<1, 1>>>(nullptr);",
+    ),
+    (
+        "inline PTX",
         "",
+        '__global__ void k(float* x) { asm("ex2.approx.f32 %0, %1;" : "=f"(*x) : "f"(*x)); }',
+        "k<<<1, 1>>>(nullptr);",
     ),
     ("CUDA graphs", "", "", "cudaGraph_t graph; cudaGraphCreate(&graph, 0);"),
     ("textures", "", "__global__ void k(cudaTextureObject_t t) { tex1Dfetch<int>(t, 0); }", ""),
@@ -96,6 +103,11 @@ def test_what_needs_a_gpu_can_be_created_and_says_so(cpu, feature, directives, d
     assert error.sqlstate == "0A000"
     assert f"needs a GPU for {feature}" in error.diag.message_primary
     assert cpu.notices == [error.diag.message_primary]
+
+
+def test_a_mistake_is_not_taken_for_want_of_a_gpu(db):
+    with pytest.raises(psycopg.errors.SyntaxError, match="'nope' was not declared"):
+        db.use_device("cpu").define("f() RETURNS int", "int cudaGraphs = 1; return nope;")
 
 
 def test_what_needs_a_gpu_can_be_dumped_and_restored(db, cluster):
@@ -156,11 +168,17 @@ __global__ void find_stacks(cl_long* places, bool waits) {
   places[threadIdx.x] = (cl_long)&own;
   if (waits) __syncthreads();
 }
-// Returns only when every block is running.
-__global__ void meet(int* arrived, int* met) {
-  atomicAdd(arrived, 1);
-  for (int i = 0; i < 20000 && atomicAdd(arrived, 0) < gridDim.x; i++) __nanosleep(1000000);
-  if (atomicAdd(arrived, 0) == gridDim.x) atomicAdd(met, 1);
+__global__ void name_thread(cl_long* names) {
+  __shared__ int own;
+  names[blockIdx.x] = (cl_long)&own;
+  for (const cl_long start = clock64(); clock64() - start < 2000000;) {}
+}
+// Waits for all blocks, but no longer than until `end`.
+__global__ void meet(int* arrived, int* met, cl_long* end) {
+  if (threadIdx.x != 0) return;
+  if (atomicAdd(arrived, 1) == 0) *end = clock64() + 8000000000;
+  while (atomicAdd(arrived, 0) < gridDim.x && (!*end || clock64() < *end)) __nanosleep(1000000);
+  if (clock64() < *end) atomicAdd(met, 1);
 }
 __global__ void count(int* total) {
   extern __shared__ int ones[];
@@ -176,7 +194,7 @@ static int stacks(bool waits) {
 }
 """
 
-CELLS = "int* cells; cudaMallocHost(&cells, 8);"
+CELLS = "int* cells; cudaMallocHost(&cells, 16);"
 
 
 @pytest.fixture
@@ -184,9 +202,10 @@ def machine(cpu):
     bodies = {
         "without_waits": "return stacks(false);",
         "with_waits": "return stacks(true);",
-        "meet": f"""{CELLS} int cores;
-                    cudaDeviceGetAttribute(&cores, cudaDevAttrMultiProcessorCount, 0);
-                    meet<<<cores, 1>>>(cells, cells + 1); return cells[1];""",
+        "threads_used": """cl_long* names; cudaMallocHost(&names, 8 * 500);
+                    name_thread<<<500, 1>>>(names); return std::set(names, names + 500).size();""",
+        "meet": f"""{CELLS} meet<<<2000, 1024>>>(cells, cells + 1, (cl_long*)cells + 1);
+                    return cells[1];""",
         "full_blocks": f"{CELLS} count<<<200, 1024, 4096>>>(cells); return *cells;",
         "from_threads": f"""{CELLS} std::vector<std::thread> threads;
                     for (int i = 0; i < 4; i++) threads.emplace_back([=] {{
@@ -205,7 +224,13 @@ def test_only_threads_that_wait_get_stacks_of_their_own(machine):
 
 
 def test_blocks_run_side_by_side_on_the_cores(machine):
-    assert min(CORES, 20) <= machine.value("SELECT run('meet')") <= CORES
+    assert min(CORES, 20) <= machine.value("SELECT run('threads_used')") <= CORES
+
+
+def test_blocks_that_can_never_all_start_draw_a_notice(machine):
+    assert machine.value("SELECT run('meet')") == 0
+    (notice,) = machine.notices
+    assert notice.startswith('kernel "meet" may be waiting for blocks that cannot start')
 
 
 def test_host_threads_can_launch_at_once(machine):

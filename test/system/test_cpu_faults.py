@@ -41,6 +41,13 @@ __global__ void own_heap(int i) {
 __global__ void wide(const float4* in, float4* out) {
   *out = *in;  // wide
 }
+__global__ void shift(int* cell, int count) {
+  *cell = 1u << count;  // shift
+}
+__global__ void cast(int* cell, float value) {
+  *cell = (int)value;  // cast
+}
+__constant__ const int fixed[2] = {1, 2};
 __global__ void divide(int* cell) {
   *cell = 7000 / *cell;  // divide
 }
@@ -87,7 +94,7 @@ CASES = {
     "one_thread": "last_thread_overruns<<<2, 5>>>(cells, cells); return 0;",
     "atomic": "count_at<<<1, 1>>>(cells, 10); return 0;",
     "memcpy": "copy<<<1, 1>>>(cells, cells + 6, 20); return 0;",
-    "freed": "int* other; cudaFree(cells); cudaMalloc(&other, 40); store<<<1, 1>>>(cells, 1); return 0;",
+    "freed": "int* p; cudaFree(cells); cudaMalloc(&p, 40); store<<<1, 1>>>(cells, 1); return 0;",
     "host_stack": "int own; store<<<1, 1>>>(&own, 0); return own;",
     "host_heap": "store<<<1, 1>>>((int*)malloc(4), 0); return 0;",
     "static_shared": "static_shared<<<1, 1>>>(8); return 0;",
@@ -96,6 +103,9 @@ CASES = {
     "own_heap": "own_heap<<<1, 1>>>(3); return 0;",
     "misaligned": "wide<<<1, 1>>>((float4*)(cells + 1), (float4*)cells); return 0;",
     "host_reads": "return cells[2];  // host",
+    "shift": "shift<<<1, 1>>>(cells, 32); return 0;",
+    "cast": "cast<<<1, 1>>>(cells, 1e10f); return 0;",
+    "const_symbol": "return cudaMemcpyToSymbol(fixed, arg1, 8);  // const_symbol",
 }
 
 BODY = program("int* cells; cudaMalloc(&cells, 40);" + cases(**CASES), KERNELS)
@@ -134,6 +144,7 @@ ALWAYS = {
     "crossed_masks": ["deadlock", "Thread 0 waits in __syncwarp with mask 0x00000003"],
     "outside_mask": ["{outside_mask}", "The lane is 1 and the mask 0x00000001"],
     "misaligned": ["{wide}", "misaligned"],
+    "const_symbol": ["a const variable was the target of cudaMemcpyToSymbol {const_symbol}"],
 }
 
 WRITE = "{store}: out-of-bounds write of 4 bytes"
@@ -155,6 +166,8 @@ WITH_DEBUG = {
     "dynamic_shared": ["{dynamic_shared}", "offset 16 of dynamic shared memory of 16 bytes"],
     "variable": ["{variable}: out-of-bounds index -1"],
     "own_heap": ["{own_heap}", "offset 12 of a heap block of 12 bytes"],
+    "shift": ["{shift}: a shift by"],
+    "cast": ["{cast}: a cast of"],
     "host_reads": ["host code made an illegal read of 4 bytes {host}", "Use cudaMemcpy"],
 }
 
@@ -189,25 +202,28 @@ def test_checked_and_unchecked_calls_take_turns_in_one_worker(cpu):
 def test_thrusts_memory_is_checked_as_device_memory(cpu):
     cpu.run("SET plcuda.debug = on")
     cpu.define(
-        "f(int) RETURNS int",
+        "f(in_kernel int, in_functor int) RETURNS int",
         """thrust::device_vector<int> values(4, 1);
            store<<<1, 1>>>(thrust::raw_pointer_cast(values.data()), arg1);
            int* raw; cudaMalloc(&raw, 16);
            thrust::copy(values.begin(), values.end(), thrust::device_pointer_cast(raw));
+           thrust::for_each_n(thrust::device, raw, 1, [=] __device__ (int) { raw[arg2] += 1; });
            return thrust::reduce(thrust::device, raw, raw + 4);""",
         """#include <thrust/device_vector.h>
            #include <thrust/execution_policy.h>
            #include <thrust/reduce.h>
            __global__ void store(int* cells, int i) { cells[i] = 5; }""",
     )
-    assert cpu.value("SELECT f(3)") == 8
-    assert "offset 16 of a heap block of 16 bytes" in str(cpu.error("SELECT f(4)"))
+    assert cpu.value("SELECT f(3, 3)") == 9
+    for query in ["SELECT f(4, 3)", "SELECT f(3, 4)"]:
+        assert "offset 16 of a device allocation of 16 bytes" in str(cpu.error(query))
 
 
 @pytest.mark.parametrize(
     "decl, code, words",
     [
         ("__global__ void k() {}", "k();", 'kernel "k" was called without <<<...>>> at line 5'),
+        ("void k() {}", "k<<<1, 2>>>();", "a function that is not __global__ at line 5"),
         ("", "__syncthreads();", "host code called a device function at line 5"),
         ("__global__ void k() { throw 1; }", "k<<<9, 1>>>();", "uncaught exception of type int"),
         ('__global__ void k() { EEXIT("stop"); }', "k<<<9, 1>>>();", 'kernel "k" failed'),

@@ -58,6 +58,14 @@ test_launches = each_case(
       out[threadIdx.x] = n * 100 + pair.x;
     }
     __global__ void by_reference(cl_long& cell) { cell = 5; }
+    template <class... T> __global__ void by_references(cl_long (&pair)[2], T&... cells) {
+      pair[1] = 6;
+      ((cells = 7), ...);
+    }
+    #ifdef __CUDACC__
+    __global__
+    #endif
+    void portable(cl_long* out) { out[threadIdx.x] = 1; }
     static void __global__ place(cl_long* out) {
       const int block = blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z);
       const int thread = threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
@@ -132,7 +140,12 @@ test_launches = each_case(
             "counts_down<<<1, 3>>>(out, 9, {1, 2}); return done(3);",
             [901, 802, 703],
         ),
-        "reference": ("by_reference<<<1, 1>>>(out[0]); return done(1);", [5]),
+        "references": (
+            """by_reference<<<1, 1>>>(out[0]);
+               by_references<<<1, 1>>>(*(cl_long(*)[2])out, out[2], out[3]); return done(4);""",
+            [5, 6, 7, 7],
+        ),
+        "guarded_keyword": ("portable<<<1, 2>>>(out); return done(2);", [1, 1]),
         "three_dimensions": (
             "place<<<dim3(5, 6, 7), dim3(3, 2, 3)>>>(out); return done(210 * 18);",
             [
@@ -208,9 +221,59 @@ constexpr unsigned full = 0xffffffff;
 template <class F> __global__ void each(cl_long* out, F f) { out[threadIdx.x] = f(threadIdx.x); }
 """
 
-test_barriers_and_warps = each_case(
-    EACH,
+test_active_lanes = each_case(
+    EACH
+    + """
+    __device__ int take_ticket(int* counter) {
+      const unsigned lanes = __activemask(), leader = __ffs(lanes) - 1, lane = threadIdx.x % 32;
+      const int first = lane == leader ? atomicAdd(counter, __popc(lanes)) : 0;
+      return __shfl_sync(lanes, first, leader) + __popc(lanes & ((1u << lane) - 1));
+    }
+    __global__ void two_queues(int* counters, int* tickets) {
+      if (threadIdx.x % 4 == 0) tickets[take_ticket(counters)] = 1;
+      else tickets[99 - take_ticket(counters + 1)] = 2;
+    }
+    __global__ void count_converged(int* cells) {
+      atomicMax(cells, 0);
+      if (__activemask() == full) atomicAdd(cells + 1, 1);
+    }
+    """,
     {
+        "partial_warp": (on_each_thread(40, "return __activemask();"), [ALL] * 32 + [0xFF] * 8),
+        "helper_in_two_branches": (
+            """int* cells; cudaMallocHost(&cells, 408); memset(cells, 0, 408);
+               two_queues<<<1, 64>>>(cells, cells + 2); cudaDeviceSynchronize();
+               give(cells[0], cells[1], cells[2 + 15], cells[2 + 16]); return done();""",
+            [16, 48, 1, 0],
+        ),
+        "after_atomics": (
+            """int* cells; cudaMalloc(&cells, 8); cudaMemset(cells, 0, 8);
+               count_converged<<<64, 256>>>(cells);
+               cudaMemcpy(out, cells + 1, 4, cudaMemcpyDeviceToHost); return done(1);""",
+            [64 * 256],
+        ),
+    },
+)
+
+test_barriers_and_warps = each_case(
+    EACH
+    + """
+    __global__ void grid_barrier(int* arrived, cl_long* out) {
+      if (threadIdx.x == 0) {
+        atomicAdd(arrived, 1);
+        const cl_long start = clock64();
+        while (atomicAdd(arrived, 0) < gridDim.x && clock64() - start < 20000000000) {}
+        out[blockIdx.x] = atomicAdd(arrived, 0);
+      }
+      __syncthreads();
+    }
+    """,
+    {
+        "across_the_grid": (
+            """int* arrived; cudaMalloc(&arrived, 4); cudaMemset(arrived, 0, 4);
+               grid_barrier<<<40, 64>>>(arrived, out); return done(40);""",
+            [40] * 40,
+        ),
         "counting_barriers": (
             on_each_thread(
                 70,
@@ -271,7 +334,8 @@ test_barriers_and_warps = each_case(
         "votes": (
             on_each_thread(
                 64,
-                """const int every = !!__all_sync(full, t != 40), some = !!__any_sync(full, t == 40);
+                """const int every = !!__all_sync(full, t != 40);
+                   const int some = !!__any_sync(full, t == 40);
                    return every * 100 + some * 10 + !!__uni_sync(full, t > 50);""",
             ),
             [101] * 32 + [10] * 32,
@@ -299,32 +363,13 @@ test_barriers_and_warps = each_case(
             ),
             [-144, -20, 11, ALL, 64, 31, 32, 0] * 4,
         ),
-        "active_lanes": (
-            on_each_thread(40, "return __activemask();"),
-            [ALL] * 32 + [0xFF] * 8,
-        ),
-        "active_lanes_in_a_branch": (
-            on_each_thread(
-                32,
-                """__shared__ int count;
-                   count = 0; __syncthreads();
-                   if (t % 4 == 1) {
-                     const unsigned lanes = __activemask();
-                     if (t == __ffs(lanes) - 1) atomicAdd(&count, __popc(lanes));
-                     __syncwarp(lanes);
-                   }
-                   __syncthreads();
-                   return count;""",
-            ),
-            [8] * 32,
-        ),
         **{
             f"waiting_for_a_later_thread_by_{name}": (
                 on_each_thread(
                     64,
                     f"""__shared__ int flag;
                         flag = 0; __syncthreads();
-                        if (t >= 32) return atomicExch(&flag, 1) * 0;
+                        if (t >= 32) return atomicOr(&flag, 1) * 0;
                         int seen = 0;
                         for (int i = 0; i < 1000000 && !seen; i++) {{ {poll} }}
                         return seen;""",
@@ -333,6 +378,7 @@ test_barriers_and_warps = each_case(
             )
             for name, poll in {
                 "atomic": "seen = atomicCAS(&flag, 5, 5);",
+                "semaphore": "seen = atomicSub(&flag, 2) % 2 != 0; atomicAdd(&flag, 2);",
                 "sleep": "__nanosleep(10); seen = *(volatile int*)&flag;",
                 "fence": "__threadfence_block(); seen = *(volatile int*)&flag;",
                 "vote": "seen = __all_sync(full, *(volatile int*)&flag);",
@@ -345,7 +391,9 @@ test_memory_spaces = each_case(
     EACH
     + """
     extern __shared__ int everywhere[];
-    __shared__ int file_wide;
+    extern __shared__ int everywhere[];
+    extern "C" { __shared__ int file_wide; }
+    template <class T, int N> struct Row { T cells[N]; };
     __device__ int counter = 5;
     __constant__ short table[4] = {1, 2, 3, 4};
     template <class T> __device__ T* dynamic() {
@@ -355,6 +403,8 @@ test_memory_spaces = each_case(
     template <class T> __device__ T& cell() { static __shared__ T value; return value; }
     __global__ void blocks_apart(cl_long* out) {
       volatile __shared__ int a, b[2];
+      __shared__ alignas(16) int unused[4];
+      Row<int, 2> __shared__ also_unused;
       __shared__ union { int whole; char parts[4]; } both;
       if (threadIdx.x == 39) {
         a = blockIdx.x; b[1] = blockIdx.x; both.whole = file_wide = blockIdx.x;
@@ -432,6 +482,12 @@ test_memory_spaces = each_case(
                return done();""",
             [0, 0, 21, 0, 0, 8, 0, 0, 0, INVALID_VALUE, INVALID_SYMBOL],
         ),
+        "symbol_by_its_first_element": (
+            """short copy[4];
+               give(cudaMemcpyFromSymbol(copy, *table, 8), cudaMemcpyFromSymbol(copy, *table, 10));
+               give(copy[3]); return done();""",
+            [0, INVALID_VALUE, 4],
+        ),
         **{
             f"atomics_on_{name}": (
                 f"""{name} cells[] = {{0, 0, 99, 0, 0, 255, 0}}, *copy;
@@ -475,7 +531,8 @@ test_memory_spaces = each_case(
 test_runtime = each_case(
     """
     __global__ void nothing() {}
-    __global__ void __launch_bounds__(128, 2) bounded() {}
+    constexpr int wanted = 128;
+    __global__ void __launch_bounds__(wanted < 64 ? 64 : wanted, 2) bounded() {}
     template <int Bytes> __global__ void with_static(char* out) {
       __shared__ char half[Bytes / 2], other_half[Bytes / 2];
       extern __shared__ char more[];
@@ -537,6 +594,7 @@ test_runtime = each_case(
                return done();""",
             [INVALID_DEVICE, 0, INVALID_DEVICE, INVALID_DEVICE, 0, 1, 1],
         ),
+        "implicit_headers": ("give(time(0) > 0, clock() >= 0); return done();", [1, 1]),
         "properties": (
             """cudaDeviceProp p; int warp, processors; size_t free, total;
                give(cudaGetDeviceProperties(&p, 0) + cudaMemGetInfo(&free, &total));
@@ -544,7 +602,8 @@ test_runtime = each_case(
                cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, 0);
                give(warp, p.maxThreadsPerBlock, p.maxThreadsDim[2], p.maxGridSize[0],
                     p.sharedMemPerBlock, p.totalConstMem, strlen(p.name) > 0,
-                    processors > 0 && processors == p.multiProcessorCount, 0 < free && free <= total);
+                    processors > 0 && processors == p.multiProcessorCount,
+                    0 < free && free <= total);
                return done();""",
             [0, 32, 1024, 64, 2**31 - 1, 49152, 65536, 1, 1, 1],
         ),
@@ -552,7 +611,8 @@ test_runtime = each_case(
             """int blocks, threads, fitting;
                give(cudaOccupancyMaxPotentialBlockSize(&blocks, &threads, bounded));
                give(blocks > 0, threads);
-               cudaOccupancyMaxPotentialBlockSize(&blocks, &threads, nothing, 0, 256); give(threads);
+               cudaOccupancyMaxPotentialBlockSize(&blocks, &threads, nothing, 0, 256);
+               give(threads);
                cudaOccupancyMaxActiveBlocksPerMultiprocessor(&fitting, nothing, 256, 0);
                give(fitting > 0);
                cudaOccupancyMaxActiveBlocksPerMultiprocessor(&fitting, nothing, 256, 1 << 20);

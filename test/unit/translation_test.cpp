@@ -13,10 +13,15 @@ namespace {
 using test::error_of;
 using testing::HasSubstr;
 
+std::string translate(std::string_view source) {
+  test::PollingWaiter waiter;
+  return translate_for_cpu(source, waiter).text;
+}
+
 // Without white space, and with L for the launch's class.
 std::string translated(std::string_view source) {
   constexpr std::string_view launch = "::plcuda::cpu::Launch";
-  std::string text = translate_for_cpu(source);
+  std::string text = translate(source);
   std::erase_if(text, [](char c) { return c == ' ' || c == '\n'; });
   for (size_t at = 0; (at = text.find(launch)) != std::string::npos;) {
     text.replace(at, launch.size(), "L");
@@ -52,12 +57,12 @@ TEST(Translation, LeavesAloneWhatOnlyLooksLikeCuda) {
        {"operator<<<T>(a, b);", R"(s = "k<<<1,2>>>() \" __global__";)",
         "s = R\"x(\n)\" k<<<\n# 1 \"a\")x\"; c = '\"'; n = 1'000; my__shared__;",
         "__attribute__((__noinline__, cold)) void f() { asm(\"nop\"); }"}) {
-    EXPECT_EQ(translate_for_cpu(source), source);
+    EXPECT_EQ(translate(source), source);
   }
 }
 
 TEST(Translation, KeepsEveryLineWhereItWas) {
-  const std::string text = translate_for_cpu(
+  const std::string text = translate(
       "__global__\nvoid\n__launch_bounds__(\n32)\nk()\n{\nextern\n__shared__ int\ns[];\nfirst;\n}\n"
       "a::\nk\n<<<1,\n# 7 \"x\"\n2>>>\n(second);");
   const std::vector<std::string_view> lines = split(text, '\n');
@@ -67,27 +72,24 @@ TEST(Translation, KeepsEveryLineWhereItWas) {
   EXPECT_EQ(lines[16], "(second));");
 }
 
-TEST(Translation, TakesTheFirstLaunchBound) {
+TEST(Translation, FindsLaunchBoundsAmongTheSpecifiers) {
   EXPECT_THAT(translated("__launch_bounds__(F<1, 2>::n, 4) static __global__ void k() {}"),
-              HasSubstr("plcuda_kernel,(F<1,2>::n)>"));
+              HasSubstr("thread_bound(F<1,2>::n,4)>"));
   EXPECT_EQ(translated("__global__ void __launch_bounds__(8) k(int = 1);"), "voidk(int=1);");
 }
 
 TEST(Translation, NamesTheLineOfAMistake) {
   const auto error = [](const char* line) {
-    return error_of([&] { translate_for_cpu(fmt::format("# 4 \"body\"\n\n{}", line)); });
+    return error_of([&] { translate(fmt::format("# 4 \"body\"\n\n{}", line)); });
   };
   EXPECT_THAT(error("; <<<1,2>>>();"), HasSubstr("line 5 of body: expected a kernel"));
   EXPECT_THAT(error("k<<<1,2>>>;"), HasSubstr("line 5 of body: expected \">>>\""));
   EXPECT_THAT(error("{ __shared__ int a }"), HasSubstr("line 5 of body: expected \";\""));
-  EXPECT_THAT(error("struct S { __device__ S() : a{1}, b{2} { asm(\"exit;\"); } };"),
-              HasSubstr("inline PTX"));
-  EXPECT_THAT(error("f([] __device__ { asm volatile(\"exit;\"); });"), HasSubstr("inline PTX"));
 }
 
 TEST(Translation, AnyJumbleOfTokensGivesTextOrAnError) {
   const std::vector<std::string_view> pieces = split(
-      "<<< >>> < > ( ) [ ] { } ; , :: -> . & = k extern __shared__ __global__ __device__ asm if "
+      "<<< >>> < > ( ) [ ] { } ; , :: -> . & = k extern __shared__ __global__ alignas namespace if "
       "__launch_bounds__ __attribute__ template cudaLaunchKernel void * \" ' R\"( \n# \\ 1 \"C\"",
       ' ');
   std::mt19937 random(1);
@@ -97,7 +99,7 @@ TEST(Translation, AnyJumbleOfTokensGivesTextOrAnError) {
     for (size_t length = random() % 14; length > 0; --length) {
       source.append(pieces[random() % pieces.size()]).append(random() % 4 != 0 ? " " : "");
     }
-    translations += error_of([&] { translate_for_cpu(source); }) == "no error" ? 1 : 0;
+    translations += error_of([&] { translate(source); }) == "no error" ? 1 : 0;
   }
   EXPECT_GT(translations, 10'000);
   EXPECT_LT(translations, 50'000);
@@ -120,14 +122,28 @@ TEST(GpuFeatures, TheHeaderThatTheProgramAskedForIsBlamed) {
             "no error");
 }
 
-TEST(GpuFeatures, OnlyTheUsersOwnNamesAreBlamed) {
-  const auto blame = [](const char* source) {
-    return error_of([&] { blame_gpu_name(Tokens(source)); });
+TEST(GpuFeatures, OnlyTheUsersOwnUnknownNamesAreBlamed) {
+  const auto blame = [](const char* source, const char* unknown) {
+    const std::string output = fmt::format("x:1:1: error: '{}' was not declared", unknown);
+    return error_of([&] { blame_gpu_name(Tokens(source), output); });
   };
-  EXPECT_THAT(blame("x = cudaGraphLaunch(g);"), HasSubstr("CUDA graphs"));
-  EXPECT_THAT(blame("thrust::cuda::par;"), HasSubstr("Thrust's CUDA back end"));
-  EXPECT_EQ(blame("# 1 \"/usr/include/x.h\" 1 3\ncudaGraphLaunch();"), "no error");
-  EXPECT_EQ(blame("int cube, cub = cudaMaloc(\"cublas\");"), "no error");
+  EXPECT_THAT(blame("x = cudaGraphLaunch(g);", "cudaGraphLaunch"), HasSubstr("CUDA graphs"));
+  EXPECT_EQ(blame("# 1 \"/usr/include/x.h\" 1 3\ncudaGraphLaunch();", "cudaGraphLaunch"),
+            "no error");
+  EXPECT_EQ(blame("int cudaGraphs = cudaMaloc();", "cudaMaloc"), "no error");
+}
+
+TEST(Translation, CanBeCancelled) {
+  struct Cancelling final : Waiter {
+    void wait(int /*fd*/, std::chrono::milliseconds /*timeout*/) override {}
+    void check_for_interrupts() override {
+      if (++checks == 3) {
+        throw test::Cancelled{};
+      }
+    }
+    int checks = 0;
+  } waiter;
+  EXPECT_THROW(translate_for_cpu(std::string(10'000, ';'), waiter), test::Cancelled);
 }
 
 }  // namespace

@@ -66,19 +66,20 @@ PLCUDA_CPU_THREAD_VARIABLE void* plcuda_cpu_suspended;
 PLCUDA_CPU_THREAD_VARIABLE const void* plcuda_cpu_stack_start;
 PLCUDA_CPU_THREAD_VARIABLE const void* plcuda_cpu_stack_end;
 PLCUDA_CPU_THREAD_VARIABLE bool plcuda_cpu_thread_has_waited;
-PLCUDA_CPU_THREAD_VARIABLE unsigned plcuda_cpu_fruitless_polls;
+PLCUDA_CPU_THREAD_VARIABLE unsigned plcuda_cpu_polls;
 
 cudaError_t plcuda_cpu_launch(const plcuda::cpu::Kernel* kernel, dim3 grid, dim3 block,
                               const void* closure, size_t shared_bytes,
                               cudaStream_t stream) asm("cudaLaunchKernel_ptsz");
 plcuda::cpu::PendingLaunch** plcuda_cpu_pending_launch();
+void plcuda_cpu_launch_not_taken();
 [[noreturn]] void plcuda_cpu_unconfigured_call(const char* kernel);
 
 // Other threads of the block run while these wait. Each result must go through after_wait().
 plcuda::cpu::Resumption plcuda_cpu_barrier(bool vote);  // Gives the votes in favour.
 plcuda::cpu::Resumption plcuda_cpu_warp(unsigned members, plcuda::cpu::WarpOperation operation,
                                         uint64_t value, unsigned source_lane);
-plcuda::cpu::Resumption plcuda_cpu_active_mask(unsigned site);
+plcuda::cpu::Resumption plcuda_cpu_active_mask(const void* frame);
 plcuda::cpu::Resumption plcuda_cpu_pause();
 
 [[noreturn]] void plcuda_cpu_end_thread();
@@ -86,6 +87,8 @@ plcuda::cpu::Resumption plcuda_cpu_pause();
 void* plcuda_cpu_dynamic_shared();  // The same for as long as the calling thread lives.
 bool plcuda_cpu_is_shared(const void* address);
 bool plcuda_cpu_is_static(const void* address);
+size_t plcuda_cpu_variable_size(const void* start);
+void plcuda_cpu_require_mutable(const void* symbol);
 long long plcuda_cpu_clock();  // In nanoseconds.
 void plcuda_cpu_sleep_until(long long clock);
 [[noreturn]] void plcuda_cpu_trap();

@@ -1,37 +1,29 @@
-// Atomics. One that changes nothing may be a thread's way of waiting for another.
+// Atomics. Each may be a thread's way of waiting for another.
 #pragma once
 
 #include "plcuda/cpu/barriers.h"
 
 namespace plcuda::cpu {
 
-template <class T>
-static inline T unless_unchanged(T old, bool unchanged) {
-  if (unchanged) {
-    note_fruitless_poll();
-  }
-  return old;
-}
-
 template <class T, class Change>
 static inline T change_atomically(T* address, Change change) {
   T old;
+  T changed;
   __atomic_load(address, &old, __ATOMIC_SEQ_CST);
-  for (;;) {
-    T changed = change(old);
-    if (bits_of(changed) == bits_of(old)) {
-      return unless_unchanged(old, true);
-    }
-    if (__atomic_compare_exchange(address, &old, &changed, true, __ATOMIC_SEQ_CST,
-                                  __ATOMIC_SEQ_CST)) {
-      return old;
-    }
-  }
+  do {
+    changed = change(old);
+  } while (bits_of(changed) != bits_of(old) &&
+           !__atomic_compare_exchange(address, &old, &changed, true, __ATOMIC_SEQ_CST,
+                                      __ATOMIC_SEQ_CST));
+  note_poll(bits_of(changed) == bits_of(old));
+  return old;
 }
 
 template <class T>
 static inline T add_atomically(T* address, T value) {
-  return unless_unchanged(__atomic_fetch_add(address, value, __ATOMIC_SEQ_CST), value == 0);
+  const T old = __atomic_fetch_add(address, value, __ATOMIC_SEQ_CST);
+  note_poll(value == 0);
+  return old;
 }
 
 }  // namespace plcuda::cpu
@@ -86,6 +78,16 @@ PLCUDA_CPU_ATOMIC(float, atomicExch, value)
 template <plcuda::cpu::HalfPrecision Half>
 static inline Half atomicAdd(Half* address, decltype(Half()) value) {
   return plcuda::cpu::change_atomically(address, [=](Half old) { return old + value; });
+}
+
+// As on a GPU, each element is atomic by itself.
+static inline float2 atomicAdd(float2* address, float2 value) {
+  return {atomicAdd(&address->x, value.x), atomicAdd(&address->y, value.y)};
+}
+
+static inline float4 atomicAdd(float4* address, float4 value) {
+  return {atomicAdd(&address->x, value.x), atomicAdd(&address->y, value.y),
+          atomicAdd(&address->z, value.z), atomicAdd(&address->w, value.w)};
 }
 
 #undef PLCUDA_CPU_SCOPES

@@ -72,8 +72,11 @@ PLCUDA_CPU_INLINE void __syncwarp(unsigned members = 0xffffffffU) {
   plcuda::cpu::in_warp(members, plcuda::cpu::WarpOperation::sync, 0);
 }
 
-// Lanes count as converged if they reach the same use of it.
-#define __activemask() ((unsigned)plcuda::cpu::after_wait(plcuda_cpu_active_mask(__COUNTER__)))
+// Lanes count as converged if they reach it by the same calls. So a program that uses it is built
+// with frame pointers, and without the optimisations that merge or copy code.
+PLCUDA_CPU_INLINE unsigned __activemask() {
+  return plcuda::cpu::after_wait(plcuda_cpu_active_mask(__builtin_frame_address(0)));
+}
 
 PLCUDA_CPU_INLINE unsigned __ballot_sync(unsigned members, int vote) {
   return plcuda::cpu::in_warp(members, plcuda::cpu::WarpOperation::ballot, vote != 0);

@@ -8,12 +8,12 @@
 // A block's threads share a core, so among them only the compiler can reorder anything.
 static inline void __threadfence_block() {
   __atomic_signal_fence(__ATOMIC_SEQ_CST);
-  plcuda::cpu::note_fruitless_poll();
+  plcuda::cpu::note_poll();
 }
 
 static inline void __threadfence() {
   __atomic_thread_fence(__ATOMIC_SEQ_CST);
-  plcuda::cpu::note_fruitless_poll();
+  plcuda::cpu::note_poll();
 }
 
 static inline void __threadfence_system() { __threadfence(); }

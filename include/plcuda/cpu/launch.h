@@ -23,6 +23,7 @@ class Launch : PendingLaunch {
   PLCUDA_CPU_UNCHECKED ~Launch() {
     if (pending_ == this) {
       pending_ = outer;
+      plcuda_cpu_launch_not_taken();
     }
   }
 
@@ -90,14 +91,18 @@ static void run_threads(const void* closure) noexcept {
   }
 }
 
+// Takes the arguments of __launch_bounds__.
+constexpr unsigned thread_bound(size_t threads = 0, size_t /*blocks*/ = 0, size_t /*cluster*/ = 0) {
+  return threads != 0 && threads < most_threads_in_block ? threads : most_threads_in_block;
+}
+
 // `bind` makes the closure. It is not called for a description, which comes with no arguments.
-template <class Tag, size_t MostThreads, class Bind>
+template <class Tag, unsigned MostThreads, class Bind>
 PLCUDA_CPU_UNCHECKED static void enter_kernel(const char* name, const Bind& bind) {
   using Closure = decltype(bind());
   static_assert(sizeof(Closure) <= 32764, "a kernel's arguments are limited to 32,764 bytes");
-  const Kernel kernel{name,
-                      MostThreads < most_threads_in_block ? MostThreads : most_threads_in_block,
-                      static_shared_bytes<Tag>, sizeof(Closure), run_threads<Closure>};
+  const Kernel kernel{name, MostThreads, static_shared_bytes<Tag>, sizeof(Closure),
+                      run_threads<Closure>};
 
   PendingLaunch*& pending = *plcuda_cpu_pending_launch();
   PendingLaunch* const launch = pending;

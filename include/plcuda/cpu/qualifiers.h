@@ -1,14 +1,14 @@
-// CUDA's keywords. The four that stand for themselves are dealt with after preprocessing, in
+// CUDA's keywords. The three that stand for themselves are dealt with after preprocessing, in
 // src/compiler/cpu_translation.cpp; they are macros so that a program's #ifndef leaves them alone.
 #pragma once
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the names are CUDA's.
 #define __global__ __global__
-#define __device__ __device__
 #define __shared__ __shared__
 #define __launch_bounds__ __launch_bounds__
 
 #define __host__
+#define __device__
 #define __constant__
 #define __managed__
 #define __grid_constant__

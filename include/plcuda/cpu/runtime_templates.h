@@ -46,6 +46,11 @@ inline cudaError_t cudaEventCreate(cudaEvent_t* event, unsigned flags) {
   return cudaEventCreateWithFlags(event, flags);
 }
 
+inline cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream = nullptr,
+                                            unsigned /*flags*/ = 0) {
+  return cudaEventRecord(event, stream);
+}
+
 namespace plcuda::cpu {
 
 // A __device__ or __constant__ variable, which is an ordinary one here.
@@ -56,10 +61,9 @@ class Symbol {
   Symbol(T&& symbol) {  // NOLINT(bugprone-forwarding-reference-overload): never copied.
     if constexpr (std::is_same_v<std::remove_cvref_t<T>, const void*>) {
       start_ = (char*)symbol;
-      size_ = SIZE_MAX;
     } else if constexpr (std::is_lvalue_reference_v<T>) {
       start_ = (char*)__builtin_addressof(symbol);
-      size_ = sizeof symbol;
+      size_of_type_ = sizeof symbol;
     }
   }
 
@@ -69,17 +73,19 @@ class Symbol {
     if (start_ == nullptr || !plcuda_cpu_is_static(start_)) {
       return plcuda_cpu_refuse(cudaErrorInvalidSymbol);
     }
-    if (offset > size_ || size > size_ - offset) {
+    // The type may be that of only the first element.
+    const auto fits = [=](size_t whole) { return offset <= whole && size <= whole - offset; };
+    if (!fits(size_of_type_) && !fits(this->size())) {
       return plcuda_cpu_refuse(cudaErrorInvalidValue);
     }
     return use(start_ + offset);
   }
 
-  size_t size() const { return size_; }
+  size_t size() const { return plcuda_cpu_variable_size(start_); }
 
  private:
   char* start_ = nullptr;
-  size_t size_ = 0;
+  size_t size_of_type_ = 0;
 };
 
 }  // namespace plcuda::cpu
@@ -89,6 +95,7 @@ inline cudaError_t cudaMemcpyToSymbolAsync(const plcuda::cpu::Symbol& symbol, co
                                            cudaMemcpyKind kind = cudaMemcpyHostToDevice,
                                            cudaStream_t stream = nullptr) {
   return symbol.with_part(offset, size, [&](void* target) {
+    plcuda_cpu_require_mutable(target);
     return cudaMemcpyAsync(target, source, size, kind, stream);
   });
 }
@@ -124,7 +131,7 @@ inline cudaError_t cudaGetSymbolAddress(void** address, const plcuda::cpu::Symbo
 inline cudaError_t cudaGetSymbolSize(size_t* size, const plcuda::cpu::Symbol& symbol) {
   return symbol.with_part(0, 0, [&](void* /*start*/) {
     *size = symbol.size();
-    return *size != SIZE_MAX ? cudaSuccess : plcuda_cpu_refuse(cudaErrorNotSupported);
+    return cudaSuccess;
   });
 }
 

@@ -62,6 +62,7 @@ using cudaStreamCallback_t = void (*)(cudaStream_t stream, cudaError_t status, v
 #define cudaEventDefault 0
 #define cudaEventBlockingSync 1
 #define cudaEventDisableTiming 2
+#define cudaEventRecordDefault 0
 #define cudaEventWaitDefault 0
 #define cudaHostAllocDefault 0
 #define cudaHostAllocPortable 1
@@ -128,6 +129,13 @@ enum cudaLimit : unsigned {
   cudaLimitMallocHeapSize = 2,
   cudaLimitDevRuntimeSyncDepth = 3,
   cudaLimitDevRuntimePendingLaunchCount = 4,
+};
+
+enum cudaComputeMode : unsigned {
+  cudaComputeModeDefault = 0,
+  cudaComputeModeExclusive = 1,
+  cudaComputeModeProhibited = 2,
+  cudaComputeModeExclusiveProcess = 3,
 };
 
 enum cudaFuncCache : unsigned {
@@ -202,14 +210,20 @@ enum cudaDeviceAttr : unsigned {
   cudaDevAttrMemoryPoolsSupported = 115,
 };
 
+struct cudaUUID_t {
+  char bytes[16];
+};
+
 struct cudaDeviceProp {
   char name[256];
+  cudaUUID_t uuid;
   size_t totalGlobalMem;
   size_t sharedMemPerBlock;
   size_t sharedMemPerBlockOptin;
   size_t sharedMemPerMultiprocessor;
   size_t totalConstMem;
   size_t memPitch;
+  size_t textureAlignment;
   int major;
   int minor;
   int warpSize;
@@ -225,6 +239,7 @@ struct cudaDeviceProp {
   int memoryBusWidth;
   int pciBusID;
   int pciDeviceID;
+  int pciDomainID;
   int asyncEngineCount;
   int canMapHostMemory;
   int concurrentKernels;

@@ -31,9 +31,12 @@ PLCUDA_CPU_INLINE uint64_t after_wait(Resumption resumption) {
   return static_cast<uint64_t>(resumption >> 64);
 }
 
-// A thread that keeps finding nothing new may be waiting for another of its block.
-PLCUDA_CPU_INLINE void note_fruitless_poll() {
-  if (++plcuda_cpu_fruitless_polls % 1024 == 0) {
+// A thread that keeps polling may be waiting for another of its block, above all if it finds
+// nothing new.
+PLCUDA_CPU_INLINE void note_poll(bool fruitless = true) {
+  plcuda_cpu_polls += fruitless ? 16 : 1;
+  if (plcuda_cpu_polls >= 16384) {
+    plcuda_cpu_polls = 0;
     after_wait(plcuda_cpu_pause());
   }
 }

@@ -1,2 +1,4 @@
 // Programs include it by habit.
 #include "cuda_runtime.h"
+
+#define CUDA_VERSION CUDART_VERSION

@@ -2,6 +2,13 @@
 // program, with all that device code can call.
 #pragma once
 
+// NOLINTBEGIN(modernize-deprecated-headers): programs expect C's names in the global namespace.
+#include <ctype.h>
+#include <time.h>
+// NOLINTEND(modernize-deprecated-headers)
+
+#include <new>
+
 #include "plcuda/cpu/atomics.h"
 #include "plcuda/cpu/barriers.h"
 #include "plcuda/cpu/bits.h"

@@ -1,4 +1,4 @@
-#include "compiler/elf_symbols.hpp"
+#include "base/elf_symbols.hpp"
 
 #include <elf.h>
 
@@ -6,7 +6,7 @@
 
 #include "base/error.hpp"
 
-namespace plcuda::compiler {
+namespace plcuda {
 namespace {
 
 void require(bool well_formed) {
@@ -67,6 +67,8 @@ std::vector<ElfSymbol> read_elf_symbols(std::string_view file) {
           .section = string_at(section_names, home.sh_name),
           .is_variable = type != STT_FUNC && type != STT_SECTION && symbol.st_size > 0,
           .is_writable = (home.sh_flags & SHF_WRITE) != 0,
+          .offset = symbol.st_value,
+          .size = symbol.st_size,
       });
     }
   }
@@ -74,4 +76,4 @@ std::vector<ElfSymbol> read_elf_symbols(std::string_view file) {
   return symbols;
 }
 
-}  // namespace plcuda::compiler
+}  // namespace plcuda
