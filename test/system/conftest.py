@@ -1,4 +1,5 @@
 import itertools
+from pathlib import Path
 
 import pytest
 from support import DEVICE_TYPES, Session
@@ -10,11 +11,17 @@ from tools.toolkit import find_cuda_home
 schema_numbers = itertools.count()
 
 
+def system_has_thrust():
+    return any(Path(prefix, "include/thrust").exists() for prefix in ["/usr", "/usr/local"])
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("gpu") and usable_device() != "gpu":
         pytest.skip("needs an NVIDIA GPU")
     if item.get_closest_marker("toolkit") and not find_cuda_home():
         pytest.skip("needs the CUDA toolkit")
+    if item.get_closest_marker("thrust") and not (find_cuda_home() or system_has_thrust()):
+        pytest.skip("needs Thrust")
 
 
 @pytest.fixture(scope="session")

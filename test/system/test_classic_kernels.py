@@ -189,7 +189,7 @@ def test_cublas_takes_column_major_matrices(db):
         assert answer == (a @ b).tolist()
 
 
-@pytest.mark.toolkit
+@pytest.mark.thrust
 def test_thrust_runs_call_after_call(db, device):
     db.define(
         "sorted(int[]) RETURNS int[]",
@@ -215,7 +215,7 @@ def test_thrust_runs_call_after_call(db, device):
     assert "kernel launch failed" in str(db.error("SELECT sorted('{1}')"))
 
 
-@pytest.mark.toolkit
+@pytest.mark.thrust
 def test_thrusts_memory_is_the_runtimes(db, device):
     db.define(
         "f() RETURNS int",

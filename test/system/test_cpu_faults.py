@@ -198,7 +198,7 @@ def test_checked_and_unchecked_calls_take_turns_in_one_worker(cpu):
     assert "offset 40" in str(cpu.error("SELECT run('past_the_end')"))
 
 
-@pytest.mark.toolkit
+@pytest.mark.thrust
 def test_thrusts_memory_is_checked_as_device_memory(cpu):
     cpu.run("SET plcuda.debug = on")
     cpu.define(
