@@ -5,7 +5,7 @@ import subprocess
 
 import psycopg
 import pytest
-from support import Session, program
+from support import Session, in_background, program
 
 from tools import processes
 from tools.cluster import PROJECT, temporary_cluster
@@ -173,12 +173,9 @@ __global__ void name_thread(cl_long* names) {
   names[blockIdx.x] = (cl_long)&own;
   for (const cl_long start = clock64(); clock64() - start < 2000000;) {}
 }
-// Waits for all blocks, but no longer than until `end`.
-__global__ void meet(int* arrived, int* met, cl_long* end) {
-  if (threadIdx.x != 0) return;
-  if (atomicAdd(arrived, 1) == 0) *end = clock64() + 8000000000;
-  while (atomicAdd(arrived, 0) < gridDim.x && (!*end || clock64() < *end)) __nanosleep(1000000);
-  if (clock64() < *end) atomicAdd(met, 1);
+__global__ void meet(int* arrived) {
+  if (threadIdx.x == 0) atomicAdd(arrived, 1);
+  while (threadIdx.x == 0 && atomicAdd(arrived, 0) < gridDim.x) __nanosleep(1000000);
 }
 __global__ void count(int* total) {
   extern __shared__ int ones[];
@@ -194,7 +191,7 @@ static int stacks(bool waits) {
 }
 """
 
-CELLS = "int* cells; cudaMallocHost(&cells, 16);"
+CELLS = "int* cells; cudaMallocHost(&cells, 4);"
 
 
 @pytest.fixture
@@ -204,8 +201,7 @@ def machine(cpu):
         "with_waits": "return stacks(true);",
         "threads_used": """cl_long* names; cudaMallocHost(&names, 8 * 500);
                     name_thread<<<500, 1>>>(names); return std::set(names, names + 500).size();""",
-        "meet": f"""{CELLS} meet<<<2000, 1024>>>(cells, cells + 1, (cl_long*)cells + 1);
-                    return cells[1];""",
+        "meet": f"{CELLS} meet<<<2000, 1024>>>(cells); return 0;",
         "full_blocks": f"{CELLS} count<<<200, 1024, 4096>>>(cells); return *cells;",
         "from_threads": f"""{CELLS} std::vector<std::thread> threads;
                     for (int i = 0; i < 4; i++) threads.emplace_back([=] {{
@@ -228,7 +224,12 @@ def test_blocks_run_side_by_side_on_the_cores(machine):
 
 
 def test_blocks_that_can_never_all_start_draw_a_notice(machine):
-    assert machine.value("SELECT run('meet')") == 0
+    call = in_background(lambda: machine.run("SELECT run('meet')"))
+    try:
+        processes.wait_until(lambda: machine.notices, 120)
+    finally:
+        machine.connection.cancel()
+    assert isinstance(call.exception(10), psycopg.errors.QueryCanceled)
     (notice,) = machine.notices
     assert notice.startswith('kernel "meet" may be waiting for blocks that cannot start')
 
