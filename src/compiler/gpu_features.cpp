@@ -45,8 +45,8 @@ constexpr Feature features[] = {
      ""},
     {"textures and surfaces", "texture_ surface_",
      "tex1D tex2D tex3D texCubemap surf1D surf2D surf3D cudaTextureObject_t cudaTextureDesc "
-     "cudaSurfaceObject_t cudaArray_t "
-     "cudaMallocArray cudaChannelFormat cudaCreateChannelDesc cudaResourceDesc",
+     "cudaSurfaceObject_t cudaArray_t cudaMallocArray cudaChannelFormat cudaCreateChannelDesc "
+     "cudaResourceDesc",
      ""},
     {"three-dimensional allocations", "",
      "cudaMalloc3D cudaMemcpy3D cudaMemset3D cudaPitchedPtr cudaExtent", ""},
