@@ -20,7 +20,6 @@ Core::Core() : dynamic_shared_(limits::shared_bytes_on_request) {
 
 void Core::work_on(Grid& grid) {
   grid_ = &grid;
-  next_block_ = end_of_blocks_taken_ = 0;
   position::block_size = grid.block;
   position::grid_size = grid.size;
   thread_count_ = grid.threads_in_block();
@@ -32,15 +31,11 @@ void Core::work_on(Grid& grid) {
 }
 
 bool Core::start_next_block() {
-  if (next_block_ == end_of_blocks_taken_) {
-    const uint64_t count = grid_->block_count();
-    next_block_ = std::min(grid_->next_block.fetch_add(grid_->blocks_at_a_time), count);
-    end_of_blocks_taken_ = std::min(next_block_ + grid_->blocks_at_a_time, count);
-    if (next_block_ == count) {
-      return false;
-    }
+  if (blocks_taken_.empty() && (blocks_taken_ = grid_->supply->take()).empty()) {
+    return false;
   }
-  position::block = position::index_of(next_block_++, grid_->size);
+  position::block = position::index_of(blocks_taken_.next++, grid_->size);
+  polling_since_.reset();
   first_unstarted_ = 0;
   any_has_waited_ = false;
   return true;
@@ -107,12 +102,22 @@ Core::Fiber& Core::choose_when_none_is_ready() {
     return start_next_block() ? fresh_fiber() : home_;
   }
   if (threads_.any_paused()) {
-    grid_->reinforcements->note_polling();
+    note_polling();
   }
   if (!threads_.wake_the_patient()) {
     report_deadlock();
   }
   return choose_next();
+}
+
+void Core::note_polling() {
+  const auto now = std::chrono::steady_clock::now();
+  if (!polling_since_) {
+    polling_since_ = now;
+  } else if (now - *polling_since_ > Reinforcements::patience) {
+    grid_->supply->put_back(std::exchange(blocks_taken_, {}));
+    grid_->reinforcements->call_for(now - *polling_since_);
+  }
 }
 
 Core::Fiber& Core::fresh_fiber() {

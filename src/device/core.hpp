@@ -1,10 +1,12 @@
 #pragma once
 
 #include <boost/context/detail/fcontext.hpp>
+#include <chrono>
 #include <deque>
 #include <utility>
 #include <vector>
 
+#include "device/block_supply.hpp"
 #include "device/block_threads.hpp"
 #include "device/grid.hpp"
 #include "device/position.hpp"
@@ -77,6 +79,7 @@ class Core {
   [[noreturn]] void abandon_fiber();
   void keep_fiber();
   bool start_next_block();
+  void note_polling();
   Fiber& fresh_fiber();
   Fiber& choose_when_none_is_ready();
   [[noreturn]] void report_deadlock() const;
@@ -116,11 +119,11 @@ class Core {
   __attribute__((tls_model("initial-exec"))) static inline thread_local Core* current_ = nullptr;
 
   Grid* grid_ = nullptr;
-  uint64_t next_block_ = 0;
-  uint64_t end_of_blocks_taken_ = 0;
+  BlockSupply::Blocks blocks_taken_;
 
   unsigned thread_count_ = 0;
   unsigned first_unstarted_ = 0;
+  std::optional<std::chrono::steady_clock::time_point> polling_since_;
   bool any_has_waited_ = false;  // Until then `threads_` is not set up.
   BlockThreads threads_;
   std::array<Fiber*, cpu::most_threads_in_block> fiber_of_{};

@@ -93,9 +93,8 @@ Core& launchers_core() {
 void run(Grid& grid) {
   static auto* const helpers = new Helpers;
   const uint64_t blocks = grid.block_count();
-  if (blocks > Reinforcements::most_blocks) {  // Fewer might all have to run at once.
-    grid.blocks_at_a_time = std::max<uint64_t>(1, blocks / (size() * turns_for_each_core));
-  }
+  BlockSupply supply(blocks, std::max<uint64_t>(1, blocks / (size() * turns_for_each_core)));
+  grid.supply = &supply;
   const auto wanted = static_cast<unsigned>(std::min<uint64_t>(blocks, size()) - 1);
   Core& core = launchers_core();
   Reinforcements reinforcements(grid, wanted + 1);

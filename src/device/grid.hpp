@@ -1,11 +1,10 @@
 #pragma once
 
-#include <atomic>
-
 #include "plcuda/cpu/abi.h"
 
 namespace plcuda::device {
 
+class BlockSupply;
 class Reinforcements;
 
 // One launch, as the cores share it out.
@@ -19,9 +18,8 @@ struct Grid {
   dim3 block;
   size_t dynamic_shared_bytes;
 
-  // Blocks are taken in order, so one that waits for an earlier block cannot hold it up.
-  uint64_t blocks_at_a_time = 1;
-  std::atomic<uint64_t> next_block = 0;
+  // While it runs.
+  BlockSupply* supply = nullptr;
   Reinforcements* reinforcements = nullptr;
 };
 

@@ -17,46 +17,36 @@ Reinforcements::~Reinforcements() {
   finished_.wait(lock, [this] { return running_ == 0; });
 }
 
-void Reinforcements::note_polling() {
-  constexpr auto patience = 100ms;
+void Reinforcements::call_for(std::chrono::nanoseconds waited) {
   constexpr auto long_enough_to_warn = 5s;
-  constexpr unsigned growth = 8;
+  constexpr uint64_t growth = 8;
 
-  std::unique_lock lock(mutex_);
-  const uint64_t started = std::min(grid_.next_block.load(), grid_.block_count());
-  const Clock::time_point now = Clock::now();
-  if (std::exchange(blocks_started_, started) != started) {
-    since_ = now;
-  } else if (started < grid_.block_count() && now - since_ > patience) {
-    const uint64_t wanted =
-        std::min<uint64_t>(grid_.block_count() - started, uint64_t{growth} * (cores_ + added_));
-    uint64_t count = 0;
-    while (count < wanted && add_thread()) {
-      ++count;
-    }
-    if (count != 0) {
-      since_ = now;
-    } else if (now - since_ > long_enough_to_warn && !std::exchange(warned_, true)) {
-      // It may only be slow, so this is no error.
-      fmt::print(
-          stderr,
-          "kernel \"{}\" may be waiting for blocks that cannot start: the CPU device runs {} "
-          "of its {} at once\n",
-          grid_.kernel.name, cores_ + added_, grid_.block_count());
-    }
+  sched_yield();  // There may be more threads than cores by now.
+  const std::lock_guard lock(mutex_);
+  if (Clock::now() - last_attempt_ < patience) {
+    return;
   }
-  if (added_ != 0) {
-    lock.unlock();
-    sched_yield();
+  uint64_t wanted = std::min(grid_.supply->left(), growth * (cores_ + added_));
+  while (wanted > 0 && add_thread()) {
+    --wanted;
+  }
+  last_attempt_ = Clock::now();
+  // It may only be slow, so this is no error.
+  if (wanted > 0 && waited > long_enough_to_warn && !std::exchange(warned_, true)) {
+    fmt::print(stderr,
+               "kernel \"{}\" may be waiting for blocks that cannot start: the CPU device runs {} "
+               "of its {} at once\n",
+               grid_.kernel.name, cores_ + added_, grid_.block_count());
   }
 }
 
 bool Reinforcements::add_thread() {
-  constexpr size_t overhead_in_stacks = 4;
+  constexpr size_t overhead_in_stacks = 32;
+  constexpr size_t most_spare_stacks = 24'576;  // No memory limit covers them.
+  const size_t crews_stacks = size_t{crew::size()} * cpu::most_threads_in_block;
   const size_t spare_stacks =
-      most_stacks() - std::min(most_stacks(), size_t{crew::size()} * cpu::most_threads_in_block);
-  if (cores_ + added_ >= most_blocks ||
-      (added_ + 1) * (grid_.threads_in_block() + overhead_in_stacks) > spare_stacks) {
+      std::min(most_stacks() - std::min(most_stacks(), crews_stacks), most_spare_stacks);
+  if ((added_ + 1) * (grid_.threads_in_block() + overhead_in_stacks) > spare_stacks) {
     return false;
   }
   try {

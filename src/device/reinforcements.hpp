@@ -10,7 +10,7 @@ namespace plcuda::device {
 struct Grid;
 
 // A GPU holds hundreds of blocks at once, and some kernels count on it: a barrier across the grid,
-// say. So while blocks poll and no new one starts, this runs more of them on threads of their own.
+// say. So while a block keeps polling, this runs more of the others on threads of their own.
 class Reinforcements {
  public:
   // Takes the cores that are at work already.
@@ -21,10 +21,11 @@ class Reinforcements {
   // Waits for its threads.
   ~Reinforcements();
 
-  static constexpr unsigned most_blocks = 1024;
+  // How long a block polls before that is taken to mean anything.
+  static constexpr std::chrono::milliseconds patience{100};
 
-  // From a core on which every thread is waiting or polling.
-  void note_polling();
+  // From a core whose block has been polling for that long.
+  void call_for(std::chrono::nanoseconds waited);
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -37,8 +38,7 @@ class Reinforcements {
   std::condition_variable finished_;
   unsigned added_ = 0;
   unsigned running_ = 0;
-  uint64_t blocks_started_ = 0;
-  Clock::time_point since_;
+  Clock::time_point last_attempt_;
   bool warned_ = false;
 };
 

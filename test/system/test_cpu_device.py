@@ -177,6 +177,10 @@ __global__ void meet(int* arrived) {
   if (threadIdx.x == 0) atomicAdd(arrived, 1);
   while (threadIdx.x == 0 && atomicAdd(arrived, 0) < gridDim.x) __nanosleep(1000000);
 }
+__global__ void finish_last(int* count) {
+  while (blockIdx.x == 0 && atomicAdd(count, 0) < gridDim.x - 1) {}
+  atomicAdd(count, 1);
+}
 __global__ void count(int* total) {
   extern __shared__ int ones[];
   ones[threadIdx.x] = 1;
@@ -202,6 +206,7 @@ def machine(cpu):
         "threads_used": """cl_long* names; cudaMallocHost(&names, 8 * 500);
                     name_thread<<<500, 1>>>(names); return std::set(names, names + 500).size();""",
         "meet": f"{CELLS} meet<<<2000, 1024>>>(cells); return 0;",
+        "first_block_last": f"{CELLS} finish_last<<<100000, 1>>>(cells); return *cells;",
         "full_blocks": f"{CELLS} count<<<200, 1024, 4096>>>(cells); return *cells;",
         "from_threads": f"""{CELLS} std::vector<std::thread> threads;
                     for (int i = 0; i < 4; i++) threads.emplace_back([=] {{
@@ -221,6 +226,10 @@ def test_only_threads_that_wait_get_stacks_of_their_own(machine):
 
 def test_blocks_run_side_by_side_on_the_cores(machine):
     assert min(CORES, 20) <= machine.value("SELECT run('threads_used')") <= CORES
+
+
+def test_a_polling_block_does_not_hold_up_those_behind_it(machine):
+    assert machine.value("SELECT run('first_block_last')") == 100_000
 
 
 def test_blocks_that_can_never_all_start_draw_a_notice(machine):
