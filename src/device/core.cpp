@@ -130,6 +130,9 @@ Core::Fiber& Core::fresh_fiber() {
   }
   Fiber& fiber = *idle_.back();
   idle_.pop_back();
+  if (idle_.size() >= 2) {
+    prefetch_round(idle_[idle_.size() - 2]->stack.end() - 192);
+  }
   fiber.thread = no_thread;
   fiber.last_error = cudaSuccess;
   fiber.context =

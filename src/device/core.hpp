@@ -86,7 +86,20 @@ class Core {
 
   Fiber& choose_next() {
     const unsigned thread = threads_.take_ready();
-    return thread != BlockThreads::nobody ? *fiber_of_[thread] : choose_when_none_is_ready();
+    if (thread == BlockThreads::nobody) {
+      return choose_when_none_is_ready();
+    }
+    if (const Fiber* const later = fiber_of_[(thread + 2) % fiber_of_.size()]) {
+      prefetch_round(number_of(later->context));
+    }
+    return *fiber_of_[thread];
+  }
+
+  // Each stack is on a page of its own, which a switch would otherwise have to wait for.
+  static void prefetch_round(uintptr_t address) {
+    for (const uintptr_t line : {address - 64, address, address + 64, address + 128}) {
+      __builtin_prefetch(reinterpret_cast<const void*>(line), 1);
+    }
   }
 
   // Only whoever is resumed learns the context that a switch has left, and hands it back to us.
