@@ -88,14 +88,10 @@ Arguments CpuCompiler::compile_arguments() const {
          "--param=asan-instrumentation-with-call-threshold=0", "--param=asan-stack=0",
          "--param=asan-globals=0"});
   } else {
-    arguments.insert(arguments.end(),
-                     {
-                         "-g1",                             // Lines, for the errors of kernels.
-                         "--param=large-stack-frame=8192",  // Or a kernel with a local array is not
-                                                            // inlined into that loop.
-                         "-falign-loops=64",                // The loop over a small kernel is
-                                                            // limited by how fast it is fetched.
-                     });
+    arguments.emplace_back("-g1");  // Lines, for the errors of kernels.
+    // The loop over a block's threads should have even a kernel with a local array inlined, and is
+    // limited by how fast it is fetched.
+    arguments.insert(arguments.end(), {"--param=large-stack-frame=8192", "-falign-loops=64"});
   }
   arguments.insert(arguments.end(), {"-c", preprocessed_file, "-o", file_names::object});
   return arguments;
