@@ -20,6 +20,7 @@ PROJECT = Path(__file__).resolve().parent.parent
 SUPERUSER = "postgres"
 PORT = "5432"  # Only names the socket, which lies in the cluster's own directory.
 START_TIMEOUT_SECONDS = 60
+STOP_TIMEOUT_SECONDS = 20
 
 Connection = psycopg.Connection[tuple[Any, ...]]
 
@@ -133,7 +134,12 @@ class Cluster:
     def stop(self) -> None:
         if self._server:
             self._server.send_signal(signal.SIGINT)
-            self._server.wait()
+            try:
+                self._server.wait(STOP_TIMEOUT_SECONDS)
+            except subprocess.TimeoutExpired:
+                # A fast shutdown that arrives just as crash recovery begins can wait for ever.
+                self._server.send_signal(signal.SIGQUIT)
+                self._server.wait()
             self._server = None
 
     def connect(self, dbname: str = "postgres", user: str = SUPERUSER) -> Connection:
