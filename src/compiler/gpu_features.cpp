@@ -81,14 +81,10 @@ bool is_said_to_be_unknown(std::string_view name, std::string_view output) {
 }
 
 bool matches(std::string_view list, std::string_view text) {
-  for (size_t start = 0; start < list.size();) {
-    const std::string_view item = list.substr(start, list.find(' ', start) - start);
-    if (item.ends_with('$') ? text == item.substr(0, item.size() - 1) : text.starts_with(item)) {
-      return true;
-    }
-    start += item.size() + 1;
-  }
-  return false;
+  const std::vector<std::string_view> items = split(list, ' ');
+  return std::any_of(items.begin(), items.end(), [text](std::string_view item) {
+    return item.ends_with('$') ? text == item.substr(0, item.size() - 1) : text.starts_with(item);
+  });
 }
 
 const Feature* find_feature(std::string_view Feature::*list, std::string_view text) {
