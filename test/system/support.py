@@ -1,5 +1,6 @@
 """What the system tests share."""
 
+import subprocess
 import threading
 from concurrent.futures import Future
 
@@ -35,6 +36,13 @@ def in_background(action):
 
     threading.Thread(target=run, daemon=True).start()
     return future
+
+
+def dump_and_restore(cluster, source, target):
+    bindir, environment = cluster.installation.bindir, cluster.client_environment()
+    dump = subprocess.check_output([bindir / "pg_dump", source], env=environment)
+    restore = [bindir / "psql", "-Xq", "-v", "ON_ERROR_STOP=1", target]
+    subprocess.run(restore, input=dump, env=environment, check=True, capture_output=True)
 
 
 class Session:

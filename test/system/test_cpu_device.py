@@ -1,11 +1,10 @@
 """Choosing the CPU device, what it leaves to a GPU, and how it uses the machine."""
 
 import os
-import subprocess
 
 import psycopg
 import pytest
-from support import Session, in_background, program
+from support import Session, dump_and_restore, in_background, program
 
 from tools import processes
 from tools.cluster import PROJECT, temporary_cluster
@@ -119,10 +118,7 @@ def test_what_needs_a_gpu_can_be_dumped_and_restored(db, cluster):
     with cluster.connect("laptop") as laptop:
         laptop.execute("CREATE EXTENSION plcuda")
         laptop.execute(f"CREATE FUNCTION f() RETURNS int LANGUAGE plcuda AS $${body}$$")
-    bindir, environment = cluster.installation.bindir, cluster.client_environment()
-    dump = subprocess.check_output([bindir / "pg_dump", "laptop"], env=environment)
-    restore = [bindir / "psql", "-Xq", "-v", "ON_ERROR_STOP=1", "other_laptop"]
-    subprocess.run(restore, input=dump, env=environment, check=True, capture_output=True)
+    dump_and_restore(cluster, "laptop", "other_laptop")
     with cluster.connect("other_laptop") as other:
         assert other.execute("SELECT prosrc FROM pg_proc WHERE proname = 'f'").fetchone() == (body,)
 
@@ -147,6 +143,21 @@ def test_a_function_can_have_a_path_of_its_own_for_the_cpu(cpu):
 def test_code_for_one_architecture_draws_a_warning(cpu):
     cpu.define("f() RETURNS int", "", "__global__ void k() {\n#if __CUDA_ARCH__ >= 800\n#endif\n}")
     assert cpu.notices == ["__CUDA_ARCH__ is not defined on the CPU device, even in a kernel"]
+
+
+@pytest.mark.thrust
+def test_asking_for_nvcc_beside_thrust_draws_a_warning(db):
+    decl = "#include <thrust/version.h>\n#ifdef __CUDACC__\n#endif"
+    db.use_device("cpu").define("f() RETURNS int", "", decl)
+    (warning,) = db.notices
+    assert warning.startswith("__CUDACC__ is not defined on the CPU device")
+
+
+def test_macros_cannot_swell_the_source_without_limit(db):
+    macros = [f"#define M{n} " + f"M{n - 1} " * 10 for n in range(1, 6)]
+    decl = "\n".join([f"#define M0 {'x' * 1000}", *macros, "M5"])
+    with pytest.raises(psycopg.errors.ProgramLimitExceeded, match="more than 64 MB"):
+        db.use_device("cpu").define("f() RETURNS int", "", decl)
 
 
 def test_managed_variables_are_ordinary_ones(cpu):

@@ -224,6 +224,11 @@ def test_thrusts_memory_is_checked_as_device_memory(cpu):
     [
         ("__global__ void k() {}", "k();", 'kernel "k" was called without <<<...>>> at line 5'),
         ("void k() {}", "k<<<1, 2>>>();", "a function that is not __global__ at line 5"),
+        (
+            "__global__ void k() { threadIdx.x = 9; __syncthreads(); }",
+            "k<<<1, 2>>>();",
+            "threadIdx was changed",
+        ),
         ("", "__syncthreads();", "host code called a device function at line 5"),
         ("__global__ void k() { throw 1; }", "k<<<9, 1>>>();", "uncaught exception of type int"),
         ('__global__ void k() { EEXIT("stop"); }', "k<<<9, 1>>>();", 'kernel "k" failed'),

@@ -1,11 +1,10 @@
 """Directives, compile errors, helpers and the classic names, with a compiler at hand."""
 
 import re
-import subprocess
 
 import psycopg
 import pytest
-from support import program
+from support import dump_and_restore, program
 
 from tools.cluster import PROJECT
 
@@ -159,10 +158,7 @@ def test_dump_and_restore(db, cluster):
     with cluster.connect("original") as original:
         original.execute("CREATE SCHEMA gpu; CREATE EXTENSION plcuda SCHEMA gpu")
         original.execute(f"CREATE FUNCTION f() RETURNS int LANGUAGE plcuda AS $${RETURN_ONE}$$")
-    bindir, environment = cluster.installation.bindir, cluster.client_environment()
-    dump = subprocess.check_output([bindir / "pg_dump", "original"], env=environment)
-    restore = [bindir / "psql", "-Xq", "-v", "ON_ERROR_STOP=1", "restored"]
-    subprocess.run(restore, input=dump, env=environment, check=True, capture_output=True)
+    dump_and_restore(cluster, "original", "restored")
     with cluster.connect("restored") as restored:
         assert restored.execute("SELECT f()").fetchall() == [(1,)]
 
