@@ -8,6 +8,8 @@ from tools.cluster import temporary_cluster
 from tools.gpu import usable_device
 from tools.toolkit import find_cuda_home
 
+pytest.register_assert_rewrite("cuda_cases")
+
 schema_numbers = itertools.count()
 
 
