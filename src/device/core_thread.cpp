@@ -18,7 +18,7 @@ constexpr size_t signal_stack_bytes = size_t{256} << 10;
 
 struct CoreThread {
   std::function<void(Core&)> work;
-  Core core{};
+  Core core{};  // NOLINT(readability-redundant-member-init): GCC warns without it.
   DeviceMapping signal_stack{signal_stack_bytes};
 };
 
