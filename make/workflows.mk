@@ -5,6 +5,12 @@ BUILD = $(MAKE) --no-print-directory -j$(JOBS)
 PY = tools/python
 OTHER_GOALS := $(filter-out $(WORKFLOWS),$(MAKECMDGOALS))
 
+# Tests that measure a GPU's memory need it to themselves, and `check` too uses one if it is there.
+USABLE_DEVICE = $(shell $(PY) -c 'from tools import gpu; print(gpu.usable_device())')
+TEST_JOBS ?= $(if $(filter cpu,$(USABLE_DEVICE)),$(JOBS),1)
+# Each job has a cluster of its own, and takes whole files because their tests share compiles.
+XDIST_FLAGS = $(if $(filter-out 1,$(TEST_JOBS)),-n $(TEST_JOBS) --dist loadfile)
+
 .NOTPARALLEL:
 .PHONY: $(WORKFLOWS) $(OTHER_GOALS)
 
@@ -15,12 +21,12 @@ demo:
 
 check-gpu: export PLCUDA_REQUIRE_GPU = 1
 check check-gpu:
-	@tools/install-packages build run test
+	@tools/install-packages build run test $(if $(XDIST_FLAGS),parallel-test)
 	@$(PY) -m tools.gpu
 	@$(BUILD) all build/unit-tests
 	build/unit-tests --gtest_brief=1
 	$(PY) -m tools.with_cluster $(MAKE) --no-print-directory installcheck
-	$(PY) -m pytest $(PYTEST_FLAGS)
+	$(PY) -m pytest $(XDIST_FLAGS) $(PYTEST_FLAGS)
 
 bench:
 	@tools/install-packages build run bench
