@@ -8,12 +8,13 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import psycopg
 
+from tools import processes
 from tools.gpu import usable_device
 
 PROJECT = Path(__file__).resolve().parent.parent
@@ -29,6 +30,7 @@ DEFAULT_SETTINGS = {
     "port": PORT,
     "fsync": "off",
     "jit": "off",
+    "max_prepared_transactions": "10",
     "statement_timeout": "5min",  # So that a hang fails instead of waiting for ever.
     # Oversubscribed managed memory can hang a GPU that others use too.
     "plcuda.managed_memory": "never",
@@ -102,12 +104,10 @@ class Cluster:
         self.environment = clean_environment() | {"HOME": str(home)}
         self._server: subprocess.Popen[bytes] | None = None
         self._account = server_account()
+        self._settings = settings
         self.make_directory(home)
 
-        initdb: list[str | Path] = [installation.bindir / "initdb", "-D", self.data]
-        initdb += ["-U", SUPERUSER, "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"]
-        if self._spawn(initdb).wait() != 0:
-            raise RuntimeError(f"initdb failed:\n{self.log.read_text()}")
+        self._create_data_directory()
         with (self.data / "postgresql.conf").open("a") as conf:
             socket = {"unix_socket_directories": str(home)}
             for name, value in {**DEFAULT_SETTINGS, **socket, **settings}.items():
@@ -122,8 +122,11 @@ class Cluster:
 
     def start(self) -> None:
         self._server = self._spawn([self.installation.bindir / "postgres", "-D", self.data])
+        self.wait_until_ready()
+
+    def wait_until_ready(self) -> None:
         deadline = time.monotonic() + START_TIMEOUT_SECONDS
-        while self._server.poll() is None and time.monotonic() < deadline:
+        while self._server and self._server.poll() is None and time.monotonic() < deadline:
             try:
                 self.connect().close()
                 return
@@ -142,6 +145,34 @@ class Cluster:
                 self._server.wait()
             self._server = None
 
+    def restart(self) -> None:
+        self.stop()
+        self.start()
+
+    def crash(self) -> None:
+        """Sends SIGKILL to the postmaster and its children, then starts the server again."""
+        assert self._server
+        self._server.send_signal(signal.SIGSTOP)  # So that it forks no child that we would miss.
+        children = processes.children(self._server.pid)
+        self._server.kill()
+        for pid in children:
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+        self._server.wait()
+        processes.wait_until(lambda: not any(map(processes.is_running, children)))
+        self.start()
+
+    @contextmanager
+    def standby(self) -> Iterator["Standby"]:
+        """A running hot standby that streams from this cluster."""
+        standby = Standby(self)
+        try:
+            standby.start()
+            yield standby
+        finally:
+            standby.stop()
+            shutil.rmtree(standby.home)
+
     def connect(self, dbname: str = "postgres", user: str = SUPERUSER) -> Connection:
         return psycopg.connect(
             host=str(self.home), port=PORT, user=user, dbname=dbname, autocommit=True
@@ -150,6 +181,14 @@ class Cluster:
     def client_environment(self) -> dict[str, str]:
         """An environment in which psql and other client programs reach this cluster."""
         return clean_environment() | {"PGHOST": str(self.home), "PGPORT": PORT, "PGUSER": SUPERUSER}
+
+    def _create_data_directory(self) -> None:
+        self._fill_with("initdb", "-A", "trust", "-E", "UTF8", "--no-locale")
+
+    def _fill_with(self, program: str, *options: str) -> None:
+        command: list[str | Path] = [self.installation.bindir / program, "-D", self.data]
+        if self._spawn([*command, "-U", SUPERUSER, "--no-sync", *options]).wait() != 0:
+            raise RuntimeError(f"{program} failed:\n{self.log.read_text()}")
 
     def _spawn(self, command: list[str | Path]) -> subprocess.Popen[bytes]:
         account = self._account
@@ -165,6 +204,24 @@ class Cluster:
                 group=account.pw_gid if account else None,
                 extra_groups=os.getgrouplist(account.pw_name, account.pw_gid) if account else None,
             )
+
+
+class Standby(Cluster):
+    def __init__(self, primary: Cluster) -> None:
+        self.primary = primary
+        home = primary.home.with_name(f"{primary.home.name}-standby")
+        super().__init__(primary.installation, home, "data", primary._settings)
+
+    def wait_for_replay(self) -> None:
+        """Returns once all that the primary has committed so far is visible here."""
+        with self.primary.connect() as primary, self.connect() as standby:
+            position = primary.execute("SELECT pg_current_wal_flush_lsn()").fetchone()
+            replayed = "SELECT WHERE pg_last_wal_replay_lsn() >= %s::pg_lsn"
+            processes.wait_until(lambda: standby.execute(replayed, position).rowcount)
+
+    def _create_data_directory(self) -> None:
+        source = ["-h", str(self.primary.home), "-p", PORT]
+        self._fill_with("pg_basebackup", *source, "--checkpoint=fast", "--write-recovery-conf")
 
 
 @contextmanager

@@ -38,11 +38,18 @@ def in_background(action):
     return future
 
 
-def dump_and_restore(cluster, source, target):
-    bindir, environment = cluster.installation.bindir, cluster.client_environment()
-    dump = subprocess.check_output([bindir / "pg_dump", source], env=environment)
-    restore = [bindir / "psql", "-Xq", "-v", "ON_ERROR_STOP=1", target]
-    subprocess.run(restore, input=dump, env=environment, check=True, capture_output=True)
+def run_client(cluster, program, *arguments, script=None, check=True):
+    """Runs psql, pg_dump or the like on the cluster. Input and output are bytes."""
+    command = [cluster.installation.bindir / program, *arguments]
+    environment = cluster.client_environment()
+    result = subprocess.run(command, input=script, env=environment, capture_output=True)
+    assert not (check and result.returncode), result.stderr.decode(errors="replace")
+    return result
+
+
+def dump_and_restore(cluster, source, target, *dump_options):
+    dump = run_client(cluster, "pg_dump", *dump_options, source).stdout
+    run_client(cluster, "psql", "-Xq", "-v", "ON_ERROR_STOP=1", target, script=dump)
 
 
 class Session:
