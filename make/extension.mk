@@ -1,14 +1,19 @@
-# The PGXS build: the extension, the worker, the CPU device, and what functions are built with.
+# The PGXS build: the extension, the worker, the keeper, the CPU device, and what functions are built with.
 
 EXTENSION = plcuda
 MODULE_big = plcuda
 EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" plcuda.control)
 
 objects = $(patsubst %.cpp,build/%.o,$(sort $(wildcard $(1))))
-PLAIN_OBJS := $(call objects,src/base/*.cpp src/channel/*.cpp src/compiler/*.cpp)
-SERVER_OBJS := $(call objects,src/pg/*.cpp src/language/*.cpp src/matrix/*.cpp)
+PLAIN_OBJS := $(call objects,src/base/*.cpp src/channel/*.cpp src/compiler/*.cpp \
+  src/gstore/format/*.cpp)
+SERVER_OBJS := $(filter-out $(PLAIN_OBJS),$(call objects,src/pg/*.cpp src/settings/*.cpp \
+  src/language/*.cpp src/matrix/*.cpp src/gstore/*.cpp src/gstore/*/*.cpp src/supervisor/*.cpp))
 WORKER_MAIN := build/src/worker/main.o
 WORKER_OBJS := $(filter-out $(WORKER_MAIN),$(call objects,src/worker/*.cpp))
+KEEPER_MAIN := build/src/keeper/main.o
+KEEPER_OBJS := $(filter-out $(KEEPER_MAIN),$(call objects,src/keeper/*.cpp))
+CHILD_OBJS := $(call objects,src/base/*.cpp src/channel/*.cpp src/driver/*.cpp)
 DEVICE_OBJS := $(call objects,src/device/*.cpp)
 UNIT_OBJS := $(call objects,test/unit/*.cpp)
 PROGRAM_HEADERS := $(sort $(shell find include -name '*.h'))
@@ -45,7 +50,8 @@ build/%.o: %.cpp make/extension.mk
 	@echo "  CXX   $<"
 	@$(CXX) $(LANGUAGE_FLAGS) $(CXXFLAGS) -MMD -MP -c $< -o $@
 
--include $(patsubst %.o,%.d,$(OBJS) $(WORKER_MAIN) $(WORKER_OBJS) $(DEVICE_OBJS) $(UNIT_OBJS))
+-include $(patsubst %.o,%.d,$(OBJS) $(WORKER_MAIN) $(WORKER_OBJS) $(KEEPER_MAIN) $(KEEPER_OBJS) \
+  $(CHILD_OBJS) $(DEVICE_OBJS) $(UNIT_OBJS))
 
 $(shlib): make/extension.map
 
@@ -58,7 +64,7 @@ build/libplcuda.a: $(OBJS)
 	@rm -f $@
 	@$(AR) crs $@ $^
 
-build/libplcuda-worker.so: $(WORKER_OBJS) $(call objects,src/base/*.cpp src/channel/*.cpp) make/worker.map
+build/libplcuda-worker.so: $(WORKER_OBJS) $(CHILD_OBJS) make/worker.map
 	@echo "  LINK  $@"
 	@$(CXX) $(CXXFLAGS) $(LDFLAGS) -shared -o $@ $(filter %.o,$^) -Wl,-soname,$(@F) \
 	  -Wl,--version-script=make/worker.map,--gc-sections,--no-undefined $(PLAIN_LIBS)
@@ -72,11 +78,15 @@ build/plcuda-worker: $(WORKER_MAIN) build/libplcuda-worker.so
 	@echo "  LINK  $@"
 	@$(CXX) $(CXXFLAGS) $(LDFLAGS) -o $@ $^ '-Wl,-rpath,$$ORIGIN'
 
+build/plcuda-keeper: $(KEEPER_MAIN) $(KEEPER_OBJS) $(CHILD_OBJS)
+	@echo "  LINK  $@"
+	@$(CXX) $(CXXFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--gc-sections $(PLAIN_LIBS)
+
 # Diverts a module's calls to each function that the worker intercepts.
 build/link-options: build/libplcuda-worker.so
 	@nm --dynamic --defined-only $< | sed -n 's/.* __wrap_/-Wl,--wrap=/p' >$@
 
-all: build/plcuda-worker build/libplcuda-cpu.so build/link-options
+all: build/plcuda-worker build/plcuda-keeper build/libplcuda-cpu.so build/link-options
 
 support_dir = $(DESTDIR)$(pkglibdir)/plcuda
 
@@ -85,7 +95,7 @@ install: install-support
 install-support: all
 	rm -rf '$(support_dir)/include'
 	$(MKDIR_P) $(foreach directory,$(sort $(dir $(PROGRAM_HEADERS))),'$(support_dir)/$(directory)')
-	$(INSTALL_PROGRAM) build/plcuda-worker build/libplcuda-*.so '$(support_dir)/'
+	$(INSTALL_PROGRAM) build/plcuda-worker build/plcuda-keeper build/libplcuda-*.so '$(support_dir)/'
 	$(INSTALL_DATA) build/link-options '$(support_dir)/'
 	for header in $(PROGRAM_HEADERS); do $(INSTALL_DATA) $$header '$(support_dir)/'$$header || exit; done
 
@@ -94,7 +104,7 @@ uninstall-support:
 	rm -rf '$(support_dir)'
 
 build/unit-tests: $(UNIT_OBJS) build/src/worker/block_pool.o build/src/device/block_threads.o \
-  build/libplcuda.a
+  $(KEEPER_OBJS) build/src/driver/driver.o build/libplcuda.a
 	@echo "  LINK  $@"
 	@$(CXX) $(CXXFLAGS) $(LDFLAGS) $^ -o $@ -lgmock -lgtest_main -lgtest $(PLAIN_LIBS)
 

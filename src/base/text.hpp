@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -44,6 +45,10 @@ inline std::vector<std::string_view> split(std::string_view text, char separator
     text.remove_prefix(std::min(end + 1, text.size()));
   }
   return parts;
+}
+
+inline void add_item(std::string& list, std::string_view item, std::string_view separator = ", ") {
+  list.append(list.empty() ? "" : separator).append(item);
 }
 
 // These ignore the locale, unlike <cctype>.

@@ -1,6 +1,7 @@
 #include "channel/argument_writer.hpp"
 
 #include <cstring>
+#include <new>
 
 #include "base/bulk_copy.hpp"
 
@@ -37,6 +38,12 @@ std::byte* ArgumentWriter::add_unfilled(size_t size, size_t payload_offset) {
 
 void ArgumentWriter::add_copy(std::span<const std::byte> bytes) {
   bulk_copy(add_unfilled(bytes.size(), 0), bytes, waiter_);
+}
+
+void ArgumentWriter::add_store(const keeper::ImageKey& key) {
+  new (add_unfilled(sizeof(keeper::StoreArgument), 0))
+      keeper::StoreArgument{.handle = {}, .address = nullptr, .key = key};
+  request_.arguments[count_ - 1].kind = Argument::Kind::store;
 }
 
 }  // namespace plcuda::channel

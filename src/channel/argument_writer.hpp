@@ -3,7 +3,7 @@
 #include <span>
 
 #include "base/waiter.hpp"
-#include "channel/protocol.hpp"
+#include "channel/keeper_protocol.hpp"
 #include "channel/shared_buffer.hpp"
 
 namespace plcuda::channel {
@@ -29,6 +29,7 @@ class ArgumentWriter {
   std::byte* add_unfilled(size_t size, size_t payload_offset);
 
   void add_copy(std::span<const std::byte> bytes);
+  void add_store(const keeper::ImageKey& key);
 
  private:
   void add(Argument argument);

@@ -9,6 +9,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 
 #include "base/error.hpp"
@@ -17,7 +18,7 @@
 namespace plcuda::channel {
 
 // A backend names it when it starts a worker, which may have been upgraded in the meantime.
-inline constexpr int protocol_version = 2;
+inline constexpr int protocol_version = 3;
 
 // The worker's descriptors. Its stdout is the pipe back: text is output, and a zero byte a wake-up.
 inline constexpr int doorbell_fd = 3;
@@ -55,7 +56,10 @@ struct ModuleImage {
 enum class ManagedMemory : uint8_t { never, requested, always };
 
 struct Argument {
-  enum class Kind : uint8_t { null, by_value, by_reference };
+  // A store is a keeper::StoreArgument, by reference.
+  enum class Kind : uint8_t { null, by_value, by_reference, store };
+
+  bool is_in_buffer() const { return kind >= Kind::by_reference; }
 
   uint64_t word;  // The value, or its offset in the argument buffer.
   uint32_t size;  // Of a value by reference.
@@ -73,6 +77,8 @@ struct Request {
   // `load` brings a module's image in the argument buffer.
   enum class Kind : uint8_t { load, call };
 
+  std::span<const Argument> given_arguments() const { return {arguments, argument_count}; }
+
   Kind kind;
   uint8_t slot;
   ManagedMemory managed_memory;
@@ -85,7 +91,8 @@ struct Request {
 };
 
 struct Reply {
-  enum class Kind : uint8_t { null, value, failure };
+  // With `image_missing` the function has not run.
+  enum class Kind : uint8_t { null, value, image_missing, failure };
 
   Kind kind = Kind::null;
   bool retiring = false;  // The worker must not be used again.

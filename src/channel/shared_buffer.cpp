@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "channel/protocol.hpp"
-
 namespace plcuda::channel {
 namespace {
 
@@ -14,15 +12,6 @@ namespace {
 constexpr size_t granule = size_t{64} << 10;
 
 }  // namespace
-
-UniqueFd create_memory_file() {
-  UniqueFd file(memfd_create("plcuda", MFD_CLOEXEC | MFD_ALLOW_SEALING));
-  if (!file || ftruncate(file.get(), memory_file_size) != 0 ||
-      fcntl(file.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0) {
-    throw os_error("create shared memory for PL/CUDA");
-  }
-  return file;
-}
 
 size_t SharedBuffer::capacity_for(size_t size) {
   const size_t step = std::max(granule, std::bit_floor(size) / 8);

@@ -6,11 +6,8 @@
 
 namespace plcuda::channel {
 
-// The memory file of a new channel.
-UniqueFd create_memory_file();
-
-// A mapping of one region of that file, which grows as needed. An inaccessible page follows it, so
-// an overrun faults instead of reaching a neighbour.
+// A mapping of one region of the channel's file, which grows as needed. An inaccessible page
+// follows it, so an overrun faults instead of reaching a neighbour.
 class SharedBuffer {
  public:
   // What trimming leaves in place.

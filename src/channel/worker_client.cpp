@@ -30,14 +30,13 @@ class WorkerClient::Claim {
   std::unique_ptr<WorkerProcess>& worker_;
 };
 
-void WorkerClient::call(Invocation& invocation) {
+bool WorkerClient::call(Invocation& invocation) {
   // An old worker can turn out to be gone or unfit. A new one that vanishes too is no accident.
   constexpr int most_attempts = 2;
   std::optional<ModuleImage> image;
   for (int attempts = 0; attempts < most_attempts; ++attempts) {
     try {
-      attempt(invocation, image);
-      return;
+      return attempt(invocation, image);
     } catch (const WorkerGone&) {
       worker_.reset();
     }
@@ -45,7 +44,7 @@ void WorkerClient::call(Invocation& invocation) {
   throw Error(sqlstate::system_error, "PL/CUDA worker ended before it could run the function");
 }
 
-void WorkerClient::attempt(Invocation& invocation, std::optional<ModuleImage>& image) {
+bool WorkerClient::attempt(Invocation& invocation, std::optional<ModuleImage>& image) {
   const Claim claim(*this);
 
   const std::string& module_id = invocation.module_id();
@@ -73,14 +72,15 @@ void WorkerClient::attempt(Invocation& invocation, std::optional<ModuleImage>& i
   invocation.write_arguments(writer);
 
   const Reply reply = worker_->exchange();
-  if (reply.kind == Reply::Kind::null) {
-    return;
+  if (reply.kind != Reply::Kind::value) {
+    return reply.kind == Reply::Kind::null;
   }
   if (options.result.kind == ResultLayout::Kind::by_value) {
     invocation.take_result(reply.word);
   } else {
     invocation.take_result(worker_->result_bytes(reply.word));
   }
+  return true;
 }
 
 WorkerClient::Slot& WorkerClient::load(const std::string& module_id, const ModuleImage& image) {

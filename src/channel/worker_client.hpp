@@ -38,7 +38,8 @@ class WorkerClient {
   WorkerClient(Command command, Waiter& waiter, OutputLines::Sink output)
       : command_(std::move(command)), waiter_(waiter), output_(std::move(output)) {}
 
-  void call(Invocation& invocation);
+  // False if the function has not run, because the keeper lacks the image of a store that it takes.
+  bool call(Invocation& invocation);
 
  private:
   struct Slot {
@@ -47,7 +48,7 @@ class WorkerClient {
   };
   class Claim;
 
-  void attempt(Invocation& invocation, std::optional<ModuleImage>& image);
+  bool attempt(Invocation& invocation, std::optional<ModuleImage>& image);
   Slot& load(const std::string& module_id, const ModuleImage& image);
   uint8_t index_of(const Slot& slot) const { return &slot - slots_.data(); }
 

@@ -1,4 +1,5 @@
 // The worker's command line: plcuda-worker PROTOCOL serve|probe CUDA_RUNTIME DEVICE
+// KEEPER_DIRECTORY
 #pragma once
 
 #include "base/child_process.hpp"
@@ -13,7 +14,8 @@ struct GpuChoice {
   int device_id;
 };
 
-Command worker_command(const Path& program, WorkerMode mode, const GpuChoice& gpu);
+Command worker_command(const Path& program, WorkerMode mode, const GpuChoice& gpu,
+                       const Path& keeper_directory = {});
 
 struct WorkerArguments {
   // Throws unless the arguments come from worker_command() in this same version.
@@ -21,6 +23,7 @@ struct WorkerArguments {
 
   WorkerMode mode;
   GpuChoice gpu;
+  Path keeper_directory;
 };
 
 }  // namespace plcuda::channel

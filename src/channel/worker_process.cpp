@@ -3,6 +3,7 @@
 #include <csignal>
 #include <new>
 
+#include "base/memory_file.hpp"
 #include "channel/spin.hpp"
 
 namespace plcuda::channel {
@@ -30,7 +31,7 @@ WorkerProcess::WorkerProcess(const Command& command, Waiter& waiter, OutputLines
       output_(std::move(output)),
       doorbell_(std::move(to_worker.writer)),
       output_pipe_(std::move(from_worker.reader)),
-      memory_(create_memory_file()),
+      memory_(create_memory_file("plcuda", memory_file_size)),
       control_buffer_(memory_.get(), 0),
       arguments_(memory_.get(), argument_buffer_offset),
       result_(memory_.get(), result_buffer_offset),

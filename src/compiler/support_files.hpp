@@ -9,6 +9,7 @@ struct SupportFiles {
   Path directory;
 
   Path worker() const { return directory / "plcuda-worker"; }
+  Path keeper() const { return directory / "plcuda-keeper"; }
   Path worker_library() const { return directory / "libplcuda-worker.so"; }
   Path cpu_runtime() const { return directory / "libplcuda-cpu.so"; }
   Path headers() const { return directory / "include"; }

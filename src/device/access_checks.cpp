@@ -76,6 +76,8 @@ std::string_view name_of(Kind kind) {
       return "a pinned or managed allocation";
     case Kind::registered:
       return "an argument or registered memory";
+    case Kind::image:
+      return "a store's image";
     case Kind::freed:
       break;
   }
@@ -157,14 +159,15 @@ void check_on_host(const Access& access) {
   }
   const auto [below, above] = allocations::neighbours(access.address);
   const bool is_ours = below && below->kind != Kind::registered;
-  const uintptr_t end_of_ours = is_ours ? below->range.end() + allocations::gap
-                                : below ? below->range.start
-                                        : 0;
+  const uintptr_t end_of_ours =
+      is_ours ? below->range.end() + (below->is_adopted() ? 0 : allocations::gap)
+      : below ? below->range.start
+              : 0;
   if (!is_ours || access.address >= end_of_ours) {
     recent.add({end_of_ours, (above ? above->range.start : UINTPTR_MAX) - end_of_ours});
     return;
   }
-  const bool forbidden = below->kind == Kind::device && !host_runs_device_code;
+  const bool forbidden = below->is_on_device() && !host_runs_device_code;
   if (forbidden || below->kind == Kind::freed || !below->range.holds(access.address, access.size)) {
     refuse(access, forbidden ? "host code made an illegal" : "out-of-bounds",
            offset_in(access, below->range, name_of(below->kind)),

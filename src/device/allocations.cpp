@@ -92,7 +92,7 @@ void* allocate(Kind kind, size_t size) {
   return block;
 }
 
-bool release(void* block, Kind kind) {
+bool release(const void* block, Kind kind) {
   const std::lock_guard lock(mutex);
   const auto found = by_start.find(number_of(block));
   if (found == by_start.end() || found->second.kind != kind) {
@@ -100,7 +100,7 @@ bool release(void* block, Kind kind) {
   }
   ++changes;
   const Range range = found->second.range;
-  if (kind == Kind::registered) {
+  if (found->second.is_adopted()) {
     by_start.erase(found);
     return true;
   }
@@ -118,13 +118,13 @@ bool release(void* block, Kind kind) {
   return true;
 }
 
-bool register_host_memory(Range range) {
+bool adopt(Range range, Kind kind) {
   const std::lock_guard lock(mutex);
   const std::optional<Allocation> last = find_neighbours(range.end() - 1).at_or_below;
   if (last && last->range.end() > range.start) {
     return false;
   }
-  by_start[range.start] = {range, Kind::registered};
+  by_start[range.start] = {range, kind};
   ++changes;
   return true;
 }

@@ -16,12 +16,16 @@ enum class Kind {
   pinned,
   managed,
   registered,  // The host's own, which includes the arguments.
+  image,       // Of a store: device memory that is read-only, and not ours to free.
   freed,       // Held back while accesses are checked, so that its address is not used again.
 };
 
 struct Allocation {
   Range range;
   Kind kind;
+
+  bool is_adopted() const { return kind == Kind::registered || kind == Kind::image; }
+  bool is_on_device() const { return kind == Kind::device || kind == Kind::image; }
 };
 
 void begin_call(bool hold_back_freed);
@@ -30,10 +34,10 @@ void begin_call(bool hold_back_freed);
 void* allocate(Kind kind, size_t size);
 
 // False unless that is the start of an allocation of that kind.
-bool release(void* block, Kind kind);
+bool release(const void* block, Kind kind);
 
-// False if some of it is known already.
-bool register_host_memory(Range range);
+// Memory that was obtained elsewhere. False if some of it is known already.
+bool adopt(Range range, Kind kind);
 
 std::optional<Allocation> containing(uintptr_t address);
 

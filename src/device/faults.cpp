@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/text.hpp"
+#include "device/allocations.hpp"
 #include "device/core.hpp"
 #include "device/limits.hpp"
 #include "device/loaded_code.hpp"
@@ -75,6 +76,11 @@ Error explain(const siginfo_t& signal) {
     return Error(state, "stack overflow")
         .detail("A thread's stack holds {} kB.", limits::stack_bytes >> 10)
         .hint("Look for endless recursion, and put large arrays in device memory.");
+  }
+  if (const auto found = allocations::containing(address);
+      found && found->kind == allocations::Kind::image) {
+    return Error(state, "a write to a store's image")
+        .hint("Images are read-only. Copy what has to change into memory from cudaMalloc.");
   }
   return Error(state, "an illegal memory access")
       .detail("The address is {:#x}.", address)

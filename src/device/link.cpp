@@ -18,6 +18,12 @@ void begin_call(CallSettings settings) {
 constexpr DeviceServices services{
     .begin_call = begin_call,
     .note_heap_block = access_checks::note_heap_block,
+    .add_image =
+        [](const void* start, size_t size) {
+          allocations::adopt({number_of(start), size}, allocations::Kind::image);
+        },
+    .remove_image =
+        [](const void* start) { allocations::release(start, allocations::Kind::image); },
     .in_kernel = [] { return Core::current() != nullptr; },
     .fail_kernel = faults::fail,
     .crash_kernel = faults::crash,

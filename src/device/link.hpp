@@ -25,6 +25,10 @@ struct DeviceServices {
   // Told of what the function allocates, while its accesses are checked.
   void (*note_heap_block)(const void* block, size_t size);
 
+  // The image of a store counts as device memory while it is mapped.
+  void (*add_image)(const void* start, size_t size);
+  void (*remove_image)(const void* start);
+
   // Whether the calling thread is running a kernel. Safe in a signal handler.
   bool (*in_kernel)();
 

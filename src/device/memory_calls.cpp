@@ -20,6 +20,7 @@ cudaMemoryType type_of(const void* address) {
   const std::optional<allocations::Allocation> found = allocations::containing(number_of(address));
   switch (found ? found->kind : Kind::freed) {
     case Kind::device:
+    case Kind::image:
       return cudaMemoryTypeDevice;
     case Kind::managed:
       return cudaMemoryTypeManaged;
@@ -83,7 +84,7 @@ cudaError_t cudaHostRegister(void* address, size_t size, unsigned /*flags*/) {
   if (address == nullptr || size == 0 || size > ~number_of(address)) {
     return noted(cudaErrorInvalidValue);
   }
-  return require(allocations::register_host_memory({number_of(address), size}),
+  return require(allocations::adopt({number_of(address), size}, Kind::registered),
                  cudaErrorHostMemoryAlreadyRegistered);
 }
 

@@ -1,16 +1,13 @@
 #include "language/arguments.hpp"
 
 #include "base/bulk_copy.hpp"
+#include "base/bytes.hpp"
 #include "language/column_major.hpp"
 #include "pg/latch_waiter.hpp"
 #include "pg/values.hpp"
 
 namespace plcuda::language {
 namespace {
-
-std::span<const std::byte> bytes_at(const void* address, size_t size) {
-  return {static_cast<const std::byte*>(address), size};
-}
 
 // An array keeps its bitmap when its last NULL is overwritten or sliced off. The overlay types
 // have no room for one, so it is left out.

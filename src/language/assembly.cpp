@@ -23,6 +23,8 @@ std::string_view argument_type(Passing passing) {
       return "double";
     case Passing::fixed_length:
       return "void*";
+    case Passing::store:
+      return "GstoreIpcMapping*";
     case Passing::varlena:
       break;
   }
@@ -83,6 +85,27 @@ std::string with_runtime_offsetof(const std::vector<CodeLine>& lines, size_t ind
   return text;
 }
 
+// A program pays for these only if it may need them.
+std::string optional_headers(const Body& body, const std::vector<Passing>& arguments) {
+  const auto mentions_any = [&body](std::initializer_list<std::string_view> names) {
+    return std::any_of(names.begin(), names.end(),
+                       [&body](std::string_view name) { return body.mentions(name); });
+  };
+  std::string headers;
+  if (body.mentions("cl_half")) {
+    headers += "#include <cuda_fp16.h>\n";
+  }
+  const bool has_store = std::count(arguments.begin(), arguments.end(), Passing::store) != 0;
+  if (has_store || mentions_any({"GstoreIpc", "kern_data_store", "kern_colmeta", "__kds_unpack",
+                                 "KDS_", "GSTORE_FDW_"})) {
+    headers += "#include \"plcuda/classic/gstore.h\"\n";
+  }
+  if (has_store || mentions_any({"pglz_decompress", "VARATT_IS_COMPRESSED", "TOAST_COMPRESS_"})) {
+    headers += "#include \"plcuda/classic/pglz.h\"\n";
+  }
+  return headers;
+}
+
 // Keeps the compiler's idea of the current line equal to the user's.
 class SourceWriter {
  public:
@@ -134,8 +157,7 @@ void plcuda_entry(plcuda::abi::Call* call) {{
 }}
 
 )",
-                                  body.mentions("cl_half") ? "#include <cuda_fp16.h>\n" : "", main,
-                                  values));
+                                  optional_headers(body, arguments), main, values));
   writer.add(body.declarations.lines);
   writer.add(body.entry.opening, main + " { {");
   writer.add(body.entry.lines);

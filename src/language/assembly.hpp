@@ -9,7 +9,18 @@
 namespace plcuda::language {
 
 // How a value looks to C++.
-enum class Passing { boolean, int8, int16, int32, int64, float32, float64, fixed_length, varlena };
+enum class Passing {
+  boolean,
+  int8,
+  int16,
+  int32,
+  int64,
+  float32,
+  float64,
+  fixed_length,
+  varlena,
+  store
+};
 
 compiler::Program assemble(const Body& body, const std::vector<Passing>& arguments, Passing result);
 

@@ -1,9 +1,10 @@
 // The language's call handler.
+#include "gstore/images/call_stores.hpp"
 #include "language/arguments.hpp"
 #include "language/helpers.hpp"
 #include "language/result.hpp"
 #include "language/session.hpp"
-#include "language/settings.hpp"
+#include "settings/settings.hpp"
 
 namespace plcuda::language {
 namespace {
@@ -29,7 +30,11 @@ class SqlInvocation final : public channel::Invocation {
 
   void write_arguments(channel::ArgumentWriter& writer) override {
     for (size_t i = 0; i < signature_.arguments.size(); ++i) {
-      write_argument(writer, fcinfo_->args[i], signature_.arguments[i], program_.matrix_order());
+      if (is_store(i)) {
+        stores_.write_argument(writer, DatumGetObjectId(fcinfo_->args[i].value));
+      } else {
+        write_argument(writer, fcinfo_->args[i], signature_.arguments[i], program_.matrix_order());
+      }
     }
   }
 
@@ -42,17 +47,30 @@ class SqlInvocation final : public channel::Invocation {
   }
 
   Datum run() {
-    session::worker().call(*this);
+    for (size_t i = 0; i < signature_.arguments.size(); ++i) {
+      if (is_store(i)) {
+        stores_.add(DatumGetObjectId(fcinfo_->args[i].value));
+      }
+    }
+    while (!session::worker().call(*this)) {
+      stores_.load_images();
+    }
     result_ = accept_result(result_, signature_.result, program_.matrix_order(), fcinfo_);
     fcinfo_->isnull = result_.isnull;
     return result_.value;
   }
 
  private:
+  bool is_store(size_t argument) const {
+    return signature_.arguments[argument].passing == Passing::store &&
+           !fcinfo_->args[argument].isnull;
+  }
+
   const Signature& signature_;
   const ReadyProgram& program_;
   FunctionCallInfo fcinfo_;
   session::Warnings warnings_;
+  gstore::CallStores stores_;
   NullableDatum result_{.value = 0, .isnull = true};
 };
 

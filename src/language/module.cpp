@@ -1,10 +1,14 @@
 // What PostgreSQL looks for when it loads the library.
-#include "language/settings.hpp"
+#include "gstore/hooks.hpp"
 #include "pg/postgres.hpp"
+#include "settings/settings.hpp"
 
 extern "C" {
 PG_MODULE_MAGIC;
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier): the name is PostgreSQL's.
-PGDLLEXPORT void _PG_init() { plcuda::language::settings::define(); }
+PGDLLEXPORT void _PG_init() {
+  plcuda::settings::define();
+  plcuda::gstore::install_hooks();
+}
 }

@@ -1,5 +1,6 @@
 #include "language/signature.hpp"
 
+#include "gstore/reggstore.hpp"
 #include "plcuda/abi.h"
 
 extern "C" {
@@ -96,6 +97,9 @@ Signature::Signature(const pg::FunctionTuple& function) {
       throw unsupported("accept type " + pg::type_name(declared));
     }
     arguments.push_back(*type);
+    if (gstore::is_reggstore(type->base)) {
+      arguments.back().passing = Passing::store;
+    }
   }
 }
 

@@ -1,6 +1,7 @@
 #include "pg/catalog.hpp"
 
 extern "C" {
+#include <catalog/pg_language.h>
 #include <funcapi.h>
 #include <utils/builtins.h>
 #include <utils/regproc.h>
@@ -35,6 +36,21 @@ bool FunctionTuple::has_output_parameters() const {
     }
     return false;
   });
+}
+
+Oid cached_oid(SysCacheIdentifier cache, Oid key, AttrNumber column) {
+  return GetSysCacheOid(cache, column, ObjectIdGetDatum(key), 0, 0, 0);
+}
+
+bool is_c_function(Oid function, std::string_view symbol) {
+  return cached_oid(PROCOID, function, Anum_pg_proc_prolang) == ClanguageId &&
+         FunctionTuple(function).source() == symbol;
+}
+
+Node* tree_in(HeapTuple row, TupleDesc columns, int column) {
+  bool is_null = false;
+  const Datum tree = heap_getattr(row, column, columns, &is_null);
+  return is_null ? nullptr : static_cast<Node*>(stringToNode(TextDatumGetCString(tree)));
 }
 
 std::string type_name(Oid type) {

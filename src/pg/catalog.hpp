@@ -30,6 +30,15 @@ class FunctionTuple {
   HeapTuple tuple_;
 };
 
+// These three may raise.
+
+// A column of the row with that OID in a system cache. 0 if there is no such row.
+Oid cached_oid(SysCacheIdentifier cache, Oid key, AttrNumber column);
+bool is_c_function(Oid function, std::string_view symbol);
+
+// A column of type pg_node_tree. Null if it is.
+Node* tree_in(HeapTuple row, TupleDesc columns, int column);
+
 std::string type_name(Oid type);
 
 // "name(argument types)", qualified if the search path does not find it.

@@ -1,6 +1,7 @@
-// Reading variable-length values in whatever form they come.
+// Reading variable-length values in whatever form they come, and making them.
 #pragma once
 
+#include "base/bytes.hpp"
 #include "pg/guard.hpp"
 
 extern "C" {
@@ -13,6 +14,19 @@ namespace plcuda::pg {
 inline varlena* detoast(Datum datum) {
   auto* value = reinterpret_cast<varlena*>(DatumGetPointer(datum));
   return VARATT_IS_EXTENDED(value) ? call([=] { return pg_detoast_datum(value); }) : value;
+}
+
+// Of a text or a bytea.
+inline std::string string_of(Datum datum) {
+  const varlena* const value = detoast(datum);
+  return {VARDATA(value), VARSIZE(value) - VARHDRSZ};
+}
+
+inline Datum make_varlena(Bytes contents) {
+  void* const value = call([&] { return palloc(VARHDRSZ + contents.size()); });
+  SET_VARSIZE(value, VARHDRSZ + contents.size());
+  std::copy(contents.begin(), contents.end(), reinterpret_cast<std::byte*>(VARDATA(value)));
+  return PointerGetDatum(value);
 }
 
 // Null unless the array is in the form in which PL/pgSQL keeps its variables.

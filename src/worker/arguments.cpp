@@ -5,6 +5,7 @@
 #include "worker/gpu.hpp"
 #include "worker/gpu_memory.hpp"
 #include "worker/handles.hpp"
+#include "worker/images.hpp"
 #include "worker/running_call.hpp"
 
 namespace plcuda::worker {
@@ -37,6 +38,11 @@ const uint64_t* Arguments::prepare(const channel::Request& request,
                                    const channel::ModuleTraits& traits) {
   current_request = &request;
   std::span<std::byte> bytes = map(request);
+  for (const channel::Argument& argument : request.given_arguments()) {
+    if (argument.kind == channel::Argument::Kind::store) {
+      images::open(*reinterpret_cast<channel::keeper::StoreArgument*>(&bytes[argument.word]));
+    }
+  }
   if (traits.uses_gpu && !bytes.empty()) {
     if (traits.checks_accesses) {
       pin_each_for_this_call(request);
@@ -50,9 +56,8 @@ const uint64_t* Arguments::prepare(const channel::Request& request,
   }
   for (size_t i = 0; i < request.argument_count; ++i) {
     const channel::Argument& argument = request.arguments[i];
-    words_[i] = argument.kind == channel::Argument::Kind::by_reference
-                    ? abi::to_word(bytes.data() + argument.word)
-                    : argument.word;
+    words_[i] =
+        argument.is_in_buffer() ? abi::to_word(bytes.data() + argument.word) : argument.word;
   }
   return words_.data();
 }
@@ -76,8 +81,8 @@ void Arguments::pin(size_t size) {
 // Each with one of the zero bytes after it, which ends a text.
 void Arguments::pin_each_for_this_call(const channel::Request& request) {
   unpin();
-  for (const channel::Argument& argument : std::span(request.arguments, request.argument_count)) {
-    if (argument.kind == channel::Argument::Kind::by_reference) {
+  for (const channel::Argument& argument : request.given_arguments()) {
+    if (argument.is_in_buffer()) {
       pin_range(buffer_.data() + argument.word, argument.size + 1);
       handles::remember(cuda::host_unregister, buffer_.data() + argument.word);
     }

@@ -15,7 +15,7 @@ class Arguments {
   // The request's bytes, where the backend put them.
   std::span<std::byte> map(const channel::Request& request);
 
-  // A word for each argument.
+  // A word for each argument. Throws images::Missing.
   const uint64_t* prepare(const channel::Request& request, const channel::ModuleTraits& traits);
 
   // The bytes from an address inside an argument to its end.

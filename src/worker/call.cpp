@@ -1,5 +1,6 @@
 #include "worker/call.hpp"
 
+#include <algorithm>
 #include <cstdio>
 
 #include "worker/cpu_device.hpp"
@@ -9,6 +10,7 @@
 #include "worker/gpu_waits.hpp"
 #include "worker/handles.hpp"
 #include "worker/host_heap.hpp"
+#include "worker/images.hpp"
 #include "worker/library_state.hpp"
 #include "worker/result.hpp"
 #include "worker/running_call.hpp"
@@ -16,6 +18,13 @@
 
 namespace plcuda::worker {
 namespace {
+
+bool takes_a_store(const channel::Request& request) {
+  const std::span given = request.given_arguments();
+  return std::any_of(given.begin(), given.end(), [](const channel::Argument& argument) {
+    return argument.kind == channel::Argument::Kind::store;
+  });
+}
 
 void prepare_gpu(const channel::Request& request, const channel::ModuleTraits& traits) {
   if (traits.has_managed_variables && request.managed_memory == channel::ManagedMemory::never) {
@@ -99,7 +108,8 @@ void remove_traces(Module& module, bool must_unload, bool used_gpu) {
 
 Outcome perform_call(const channel::Request& request, Module& module, Arguments& arguments,
                      channel::SharedBuffer& result_buffer) {
-  const channel::ModuleTraits& traits = module.traits();
+  channel::ModuleTraits traits = module.traits();
+  traits.uses_gpu = traits.uses_gpu || takes_a_store(request);
   const channel::ResultLayout layout = request.result;
   Outcome outcome;
   abi::Call call{};
@@ -115,6 +125,8 @@ Outcome perform_call(const channel::Request& request, Module& module, Arguments&
     abi::EntryPoint* const entry = module.entry_point();
     running_call::begin();
     running_call::run(entry, call);
+  } catch (const images::Missing&) {
+    outcome.reply.kind = channel::Reply::Kind::image_missing;
   } catch (const Error& error) {
     outcome.failure = error;
   }
@@ -123,7 +135,7 @@ Outcome perform_call(const channel::Request& request, Module& module, Arguments&
   if (std::optional<Error> gpu_failure = used_gpu ? finish_gpu_work() : std::nullopt) {
     add_gpu_failure(outcome.failure, std::move(*gpu_failure));
   }
-  if (!outcome.failure) {
+  if (!outcome.failure && outcome.reply.kind != channel::Reply::Kind::image_missing) {
     try {
       outcome.reply = export_result(call, layout, arguments, result_buffer);
     } catch (const Error& error) {
@@ -131,6 +143,7 @@ Outcome perform_call(const channel::Request& request, Module& module, Arguments&
     }
   }
   remove_traces(module, traits.has_statics || running_call::module_must_unload(), used_gpu);
+  images::end_call();
   return outcome;
 }
 

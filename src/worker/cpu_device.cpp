@@ -51,6 +51,9 @@ void note_heap_block(const void* block, size_t size) {
   }
 }
 
+void add_image(Bytes image) { services->add_image(image.data(), image.size()); }
+void remove_image(Bytes image) { services->remove_image(image.data()); }
+
 void fail_if_in_kernel(const Error& error) {
   if (in_kernel()) {
     services->fail_kernel(error);

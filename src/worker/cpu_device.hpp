@@ -3,6 +3,7 @@
 
 #include <csignal>
 
+#include "base/bytes.hpp"
 #include "channel/protocol.hpp"
 
 namespace plcuda::worker::cpu_device {
@@ -12,6 +13,8 @@ void connect_if_cpu(void* runtime);
 
 void begin_call(const channel::ModuleTraits& traits);
 void note_heap_block(const void* block, size_t size);
+void add_image(Bytes image);
+void remove_image(Bytes image);
 
 // These return only if the calling thread is not in a kernel.
 void fail_if_in_kernel(const Error& error);

@@ -31,6 +31,7 @@ cuda::Status note_launch(cuda::Status status, const Launch& launch) {
   if (status != cuda::success) {
     const std::lock_guard lock(mutex);
     if (!any_unchecked.exchange(true)) {
+      // NOLINTNEXTLINE(misc-misplaced-const): it mistakes the binding for a declaration.
       const auto& [grid, block, shared_bytes, stream] = launch;
       unchecked =
           error("kernel launch failed", status)

@@ -5,6 +5,8 @@
 #include <atomic>
 #include <cstdint>
 
+#include "base/lazy_function.hpp"
+
 namespace plcuda::worker {
 
 // Any integer or pointer, where it is only passed on.
@@ -13,28 +15,8 @@ using Word = uintptr_t;
 // Searches every loaded library. Throws if none has the symbol.
 void* find_library_symbol(const char* name);
 
-// A function of a library that the worker is not linked with, found on first use.
 template <class Signature>
-class LibraryFunction;
-
-template <class Result, class... Parameters>
-class LibraryFunction<Result(Parameters...)> {
- public:
-  explicit constexpr LibraryFunction(const char* name) : name_(name) {}
-
-  Result operator()(Parameters... arguments) const {
-    void* address = address_.load(std::memory_order_relaxed);
-    if (address == nullptr) {
-      address = find_library_symbol(name_);
-      address_.store(address, std::memory_order_relaxed);
-    }
-    return reinterpret_cast<Result (*)(Parameters...)>(address)(arguments...);
-  }
-
- private:
-  const char* name_;
-  mutable std::atomic<void*> address_ = nullptr;
-};
+using LibraryFunction = LazyFunction<find_library_symbol, Signature>;
 
 }  // namespace plcuda::worker
 

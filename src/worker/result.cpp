@@ -5,6 +5,7 @@
 #include "worker/crashes.hpp"
 #include "worker/gpu_memory.hpp"
 #include "worker/host_heap.hpp"
+#include "worker/images.hpp"
 
 namespace plcuda::worker {
 namespace {
@@ -14,7 +15,7 @@ using channel::Reply;
 using channel::ResultLayout;
 
 void require_host_memory(const void* value) {
-  if (gpu_memory::is_device_memory(value)) {
+  if (gpu_memory::is_device_memory(value) || images::contains(value)) {
     throw invalid_result("a pointer to device memory").hint("Copy the result to the host first.");
   }
   if (crashes::is_on_stack(value)) {

@@ -9,6 +9,7 @@
 #include "channel/worker_command.hpp"
 #include "worker/cuda_api.hpp"
 #include "worker/gpu.hpp"
+#include "worker/images.hpp"
 #include "worker/server.hpp"
 
 namespace plcuda::worker {
@@ -33,6 +34,7 @@ int run(const channel::WorkerArguments& arguments) {
   prepare_process();
   cuda::load_runtime(arguments.gpu.cuda_runtime);
   gpu::choose(arguments.gpu.device_id);
+  images::find_keeper_in(arguments.keeper_directory);
   if (arguments.mode == channel::WorkerMode::probe) {
     std::printf("\n%d\n", gpu::architecture());
   } else {

@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "base/bulk_copy.hpp"
+#include "base/memory_file.hpp"
 #include "channel/argument_writer.hpp"
 #include "channel/worker_client.hpp"
 #include "channel/worker_command.hpp"
@@ -18,7 +19,7 @@ TEST(SharedBuffer, WastesAtMostAnEighth) {
 }
 
 TEST(SharedBuffer, KeepsItsStartThroughGrowthAndTrimming) {
-  const UniqueFd file = create_memory_file();
+  const UniqueFd file = create_memory_file("test", memory_file_size);
   SharedBuffer writer(file.get(), argument_buffer_offset);
   SharedBuffer reader(file.get(), argument_buffer_offset);
   const size_t large = 3 * SharedBuffer::small_size;
@@ -32,7 +33,7 @@ TEST(SharedBuffer, KeepsItsStartThroughGrowthAndTrimming) {
 }
 
 TEST(ArgumentWriter, AlignsEachPayload) {
-  const UniqueFd file = create_memory_file();
+  const UniqueFd file = create_memory_file("test", memory_file_size);
   SharedBuffer buffer(file.get(), argument_buffer_offset);
   test::PollingWaiter waiter;
   Request request{};

@@ -252,3 +252,8 @@ struct cudaDeviceProp {
   int pageableMemoryAccess;
   int unifiedAddressing;
 };
+
+// Only so that GstoreIpcHandle has all its members.
+struct cudaIpcMemHandle_t {
+  char reserved[64];
+};

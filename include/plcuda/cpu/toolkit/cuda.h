@@ -2,3 +2,5 @@
 #include "cuda_runtime.h"
 
 #define CUDA_VERSION CUDART_VERSION
+
+using CUipcMemHandle = cudaIpcMemHandle_t;

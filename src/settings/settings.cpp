@@ -1,4 +1,4 @@
-#include "language/settings.hpp"
+#include "settings/settings.hpp"
 
 #include <climits>
 
@@ -9,12 +9,13 @@ extern "C" {
 #include <utils/guc.h>
 }
 
-namespace plcuda::language::settings {
+namespace plcuda::settings {
 namespace {
 
 using channel::ManagedMemory;
 
 constexpr int half_of_memory = -1;
+constexpr int share_of_device = -1;
 
 int device_type_value = static_cast<int>(DeviceChoice::automatic);
 char* cuda_home_value = nullptr;
@@ -24,6 +25,7 @@ int managed_memory_value = static_cast<int>(ManagedMemory::requested);
 int idle_timeout_value = 60'000;
 int cache_size_value = 256 * 1024;
 int host_memory_limit_value = half_of_memory;
+int gstore_memory_limit_value = share_of_device;
 
 const config_enum_entry device_type_names[] = {
     {"auto", static_cast<int>(DeviceChoice::automatic), false},
@@ -79,6 +81,9 @@ void define() {
   define_integer("plcuda.host_memory_limit", "Host memory that a worker can allocate.",
                  "-1 means half of the machine's memory, and 0 no limit.", host_memory_limit_value,
                  half_of_memory, GUC_UNIT_KB);
+  define_integer("plcuda.gstore_memory_limit", "Memory for the images of stores, on each device.",
+                 "-1 means three quarters of a GPU, or a quarter of the machine's memory on the CPU device, and 0 no limit.",
+                 gstore_memory_limit_value, share_of_device, GUC_UNIT_KB);
   MarkGUCPrefixReserved("plcuda");
 }
 
@@ -97,4 +102,12 @@ uint64_t host_memory_bytes() {
              : static_cast<uint64_t>(host_memory_limit_value) << 10;
 }
 
-}  // namespace plcuda::language::settings
+std::optional<uint64_t> gstore_memory_bytes() {
+  if (gstore_memory_limit_value == share_of_device) {
+    return std::nullopt;
+  }
+  return gstore_memory_limit_value == 0 ? UINT64_MAX
+                                        : static_cast<uint64_t>(gstore_memory_limit_value) << 10;
+}
+
+}  // namespace plcuda::settings

@@ -2,11 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "channel/protocol.hpp"
 
-namespace plcuda::language::settings {
+namespace plcuda::settings {
 
 void define();
 
@@ -20,5 +21,6 @@ channel::ManagedMemory managed_memory();
 uint32_t idle_timeout_ms();
 uint64_t cache_bytes();
 uint64_t host_memory_bytes();  // 0 for no limit.
+std::optional<uint64_t> gstore_memory_bytes();  // Empty for the device's default.
 
-}  // namespace plcuda::language::settings
+}  // namespace plcuda::settings

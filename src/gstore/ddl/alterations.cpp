@@ -1,0 +1,202 @@
+#include "gstore/ddl/alterations.hpp"
+
+#include "gstore/ddl/validation.hpp"
+#include "gstore/hooks.hpp"
+#include "gstore/state.hpp"
+#include "gstore/upkeep.hpp"
+#include "pg/catalog.hpp"
+
+extern "C" {
+#include <catalog/namespace.h>
+#include <catalog/partition.h>
+#include <catalog/pg_inherits.h>
+#include <catalog/pg_type.h>
+#include <rewrite/rewriteHandler.h>
+#include <utils/lsyscache.h>
+}
+
+namespace plcuda::gstore {
+namespace {
+
+std::vector<Oid> with_descendants(Oid relation) {
+  const List* const found =
+      pg::call([=] { return find_all_inheritors(relation, NoLock, nullptr); });
+  std::vector<Oid> relations(list_length(found));
+  for (int i = 0; i < list_length(found); ++i) {
+    relations[i] = list_nth_oid(found, i);
+  }
+  return relations;
+}
+
+void validate_family(Oid relation, Checks checks) {
+  for (const Oid member : with_descendants(relation)) {
+    if (is_store(member)) {
+      validate_rows(member, checks);
+    }
+  }
+}
+
+// A new partition takes its rows' values away from the default one.
+void validate_default_sibling(Oid partition) {
+  const Oid sibling = pg::call([=] {
+    return get_rel_relispartition(partition)
+               ? get_default_partition_oid(get_partition_parent(partition, true))
+               : InvalidOid;
+  });
+  if (OidIsValid(sibling) && sibling != partition) {
+    validate_family(sibling, {.partition = true});
+  }
+}
+
+bool has_rows(Location location) {
+  const std::optional<storage::Version> version = storage::read_version(location, SnapshotSelf);
+  if (!version) {
+    return false;
+  }
+  const storage::Listing listing =
+      storage::Directory{location, version->lineage}.read(SnapshotSelf);
+  return checked_totals(*version, listing).live_rows != 0;
+}
+
+void require_empty(const Store& store, Location location, std::string_view change) {
+  if (has_rows(location)) {
+    throw Error(sqlstate::feature_not_supported, "cannot {} while gstore_fdw table \"{}\" has rows",
+                change, store.name)
+        .hint("Copy the rows elsewhere, TRUNCATE the table, change it, and load it again.");
+  }
+}
+
+bool rests_on(Oid type, Oid domain) {
+  while (OidIsValid(type) && type != domain) {
+    type = pg::cached_oid(TYPEOID, type, Anum_pg_type_typbasetype);
+  }
+  return type == domain;
+}
+
+// It takes no lock on a store.
+std::vector<Oid> stores_using(Oid domain) {
+  std::vector<Oid> found;
+  for (const ListedStore& listed : list_stores()) {
+    bool has_one = false;
+    pg::search_catalog({AttributeRelationId, AttributeRelidNumIndexId, Anum_pg_attribute_attrelid,
+                        listed.location.store},
+                       [&](HeapTuple row, TupleDesc /*columns*/) {
+                         const auto& column = pg::form_of<FormData_pg_attribute>(row);
+                         has_one = has_one || rests_on(column.atttypid, domain);
+                       });
+    if (has_one) {
+      found.push_back(listed.location.store);
+    }
+  }
+  return found;
+}
+
+// For a change that would have a heap table rewritten.
+void require_no_stored_rows(Oid relation, std::string_view change) {
+  for (const Oid member : with_descendants(relation)) {
+    if (is_store(member)) {
+      const std::shared_ptr<const Store> store = Store::open(member, AccessExclusiveLock);
+      require_empty(*store, store->location(), change);
+      // Dead rows, and the record of the columns' types, would still be of the old kind.
+      remove_all_rows(*store);
+    }
+  }
+}
+
+bool has_default(Oid relation, int attribute) {
+  const pg::OpenRelation table(relation, NoLock);
+  const Node* const value = pg::call([&] { return build_column_default(table.get(), attribute); });
+  return value != nullptr &&
+         !(IsA(value, Const) && reinterpret_cast<const Const*>(value)->constisnull);
+}
+
+void after_changing_options(Oid id) {
+  const std::shared_ptr<const Store> store = Store::open(id, AccessExclusiveLock);
+  const Location former{id, !store->options.durable};
+  require_empty(*store, former, "change option \"durable\"");
+  storage::purge(former);
+  reconcile_images_at_commit();
+}
+
+void after_attaching(const PartitionCmd& command) {
+  const Oid partition = pg::call([&] { return RangeVarGetRelid(command.name, NoLock, false); });
+  validate_family(partition, {.partition = true});
+  validate_default_sibling(partition);
+}
+
+}  // namespace
+
+void after_alter_table(const CollectedCommand& command) {
+  const Oid relation = command.d.alterTable.objectId;
+  const auto steps = pg::items<CollectedATSubcmd>(command.d.alterTable.subcmds);
+  const auto action_of = [](const CollectedATSubcmd* step) -> const AlterTableCmd& {
+    return *castNode(AlterTableCmd, step->parsetree);
+  };
+
+  // Refusals come first, since the rows cannot be read under a definition that is refused.
+  for (const CollectedATSubcmd* step : steps) {
+    const AlterTableType type = action_of(step).subtype;
+    const ObjectAddress& column = step->address;
+    if (type == AT_AlterColumnType) {
+      require_no_stored_rows(relation, "change the type of a column");
+    } else if ((type == AT_AddColumn || type == AT_AddColumnRecurse) && column.objectSubId > 0 &&
+               has_default(column.objectId, column.objectSubId)) {
+      require_no_stored_rows(relation, "add a column with a default");
+    } else if (type == AT_GenericOptions && is_store(relation)) {
+      after_changing_options(relation);
+    }
+  }
+
+  Checks checks;
+  for (const CollectedATSubcmd* step : steps) {
+    switch (action_of(step).subtype) {
+      case AT_AddColumn:
+      case AT_AddColumnRecurse:
+        checks.domains = checks.not_null = true;
+        break;
+      case AT_SetNotNull:
+        checks.not_null = true;
+        break;
+      case AT_AddConstraint:
+      case AT_AddConstraintRecurse:
+      case AT_ValidateConstraint:
+      case AT_ValidateConstraintRecurse:
+        checks.new_constraints = true;
+        break;
+      case AT_AttachPartition:
+        after_attaching(*castNode(PartitionCmd, action_of(step).def));
+        break;
+      default:
+        break;
+    }
+  }
+  if (checks.not_null || checks.new_constraints) {
+    validate_family(relation, checks);
+  }
+}
+
+void after_create_table(Oid relation) {
+  if (is_store(relation)) {
+    Store::open(relation, AccessExclusiveLock);  // Refuses a temporary one.
+    // A store that was dropped while event triggers were off may have had this OID.
+    storage::purge({relation, true});
+    storage::purge({relation, false});
+  }
+  validate_default_sibling(relation);
+}
+
+void after_alter_domain(Oid domain, const AlterDomainStmt& statement) {
+  constexpr char set_not_null = 'O';
+  constexpr char add_constraint = 'C';
+  constexpr char validate_constraint = 'V';
+  if (statement.subtype != set_not_null && statement.subtype != validate_constraint &&
+      (statement.subtype != add_constraint ||
+       castNode(Constraint, statement.def)->skip_validation)) {
+    return;
+  }
+  for (const Oid store : stores_using(domain)) {
+    validate_rows(store, {.domains = true});
+  }
+}
+
+}  // namespace plcuda::gstore

@@ -1,0 +1,25 @@
+// Getting a state of a store onto a device.
+#pragma once
+
+#include "gstore/images/keeper_connection.hpp"
+#include "gstore/state.hpp"
+
+namespace plcuda::gstore {
+
+// On the device that the store's options and the settings choose.
+channel::keeper::ImageKey image_key(const Store& store, uint64_t version);
+
+// Builds the image unless the keeper has it, and pins it. Returns its size.
+uint64_t pin_image(KeeperConnection& keeper, const State& state);
+
+// The same for the running query's state, without keeping the pin. 0 for an empty store.
+uint64_t prewarm_image(Oid store);
+
+// Builds a copy that belongs to the connection. The other columns look as if they were dropped.
+channel::keeper::ImageHandle export_image(KeeperConnection& keeper, const State& state,
+                                          std::span<const size_t> columns);
+
+// It needs no device.
+uint64_t image_bytes(const State& state);
+
+}  // namespace plcuda::gstore

@@ -1,0 +1,105 @@
+#include "gstore/reggstore.hpp"
+
+#include <set>
+
+#include "gstore/store.hpp"
+#include "pg/catalog.hpp"
+
+extern "C" {
+#include <catalog/dependency.h>
+#include <catalog/pg_class.h>
+#include <catalog/pg_type.h>
+#include <nodes/nodeFuncs.h>
+#include <utils/builtins.h>
+#include <utils/inval.h>
+#include <utils/plancache.h>
+}
+
+namespace plcuda::gstore {
+namespace {
+
+// The stores whose names this session has turned into OIDs, perhaps for a plan that it keeps.
+std::set<Oid> resolved_by_name;
+
+// The plan cache follows only regclass constants, so it cannot tell which plans are affected.
+void replan_if_resolved(Datum /*unused*/, Oid relation) {
+  if (resolved_by_name.erase(relation) != 0) {
+    ResetPlanCache();
+  }
+}
+
+Datum checked(Oid relation) {
+  if (OidIsValid(relation)) {
+    require_store(relation);
+  }
+  return ObjectIdGetDatum(relation);
+}
+
+Datum input(FunctionCallInfo fcinfo) {
+  static bool watching = false;
+  const Oid relation = pg::call([fcinfo] {
+    if (!watching) {
+      CacheRegisterRelcacheCallback(replan_if_resolved, 0);
+      watching = true;
+    }
+    return DatumGetObjectId(regclassin(fcinfo));
+  });
+  if (OidIsValid(relation)) {
+    resolved_by_name.insert(relation);
+  }
+  return checked(relation);
+}
+
+template <PGFunction ToOid>
+Datum by_way_of(FunctionCallInfo fcinfo) {
+  return checked(DatumGetObjectId(pg::call([fcinfo] { return ToOid(fcinfo); })));
+}
+
+Datum from_oid(FunctionCallInfo fcinfo) { return checked(PG_GETARG_OID(0)); }
+
+bool find_stores(Node* node, std::set<Oid>* stores) {
+  // Version 15 declares a walker without its parameters.
+  const auto walker = reinterpret_cast<bool (*)()>(reinterpret_cast<void (*)()>(find_stores));
+  if (node == nullptr) {
+    return false;
+  }
+  if (IsA(node, Query)) {
+    return query_tree_walker(castNode(Query, node), walker, stores, 0);
+  }
+  if (IsA(node, Const)) {
+    const Const& constant = *castNode(Const, node);
+    if (!constant.constisnull && is_reggstore(constant.consttype) &&
+        is_store(DatumGetObjectId(constant.constvalue))) {
+      stores->insert(DatumGetObjectId(constant.constvalue));
+    }
+  }
+  return expression_tree_walker(node, walker, stores);
+}
+
+}  // namespace
+
+bool is_reggstore(Oid type) {
+  return pg::call([type] {
+    return pg::is_c_function(pg::cached_oid(TYPEOID, type, Anum_pg_type_typinput),
+                             "plcuda_reggstore_in");
+  });
+}
+
+void depend_on_named_stores(const ObjectAddress& object, Node* tree) {
+  std::set<Oid> stores;
+  pg::call([&] {
+    find_stores(tree, &stores);
+    for (const Oid store : stores) {
+      const ObjectAddress named{RelationRelationId, store, 0};
+      recordDependencyOn(&object, &named, DEPENDENCY_NORMAL);
+    }
+  });
+}
+
+PLCUDA_EXPORT_FUNCTION(plcuda_reggstore_in, input)
+PLCUDA_EXPORT_FUNCTION(plcuda_reggstore_recv, by_way_of<oidrecv>)
+PLCUDA_EXPORT_FUNCTION(plcuda_reggstore_from_text, by_way_of<text_regclass>)
+PLCUDA_EXPORT_FUNCTION(plcuda_reggstore_from_bigint, by_way_of<i8tooid>)
+PLCUDA_EXPORT_FUNCTION(plcuda_reggstore_from_oid, from_oid)
+
+}  // namespace plcuda::gstore

@@ -1,0 +1,75 @@
+#include "gstore/row_reader.hpp"
+
+#include "gstore/datums.hpp"
+
+extern "C" {
+#include <access/sysattr.h>
+}
+
+namespace plcuda::gstore {
+
+bool RowReader::next(TupleTableSlot* slot) {
+  for (; row_ == end_ || chunk_->dead.contains(row_); ++row_) {
+    if (row_ == end_) {
+      return next_chunk() && next(slot);
+    }
+  }
+  const std::vector<Column>& definitions = state_.reader().store().columns;
+  if (columns_.size() != definitions.size()) {
+    std::memset(slot->tts_isnull, true, definitions.size());
+  }
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    const size_t column = columns_[i];
+    const bool is_null = segments_[i].is_null(row_);
+    slot->tts_isnull[column] = is_null;
+    slot->tts_values[column] =
+        is_null ? 0 : datum_at(segments_[i], row_, definitions[column].by_value);
+  }
+  ExecStoreVirtualTuple(slot);
+  RowId{chunk_->number, row_++}.store_in(slot->tts_tid);
+  return true;
+}
+
+bool RowReader::next_chunk() {
+  if (next_chunk_ == state_.chunks().size()) {
+    return false;
+  }
+  const Chunk& chunk = state_.chunks()[next_chunk_++];
+  // A small store on the inner side of a join is read once.
+  if (std::exchange(chunk_, &chunk) != &chunk) {
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      state_.reader().read(chunk, columns_[i], Segment::Part::whole, segments_[i]);
+    }
+  }
+  row_ = 0;
+  end_ = chunk.header.rows();
+  return true;
+}
+
+void RowReader::rewind() {
+  next_chunk_ = 0;
+  row_ = end_ = 0;
+}
+
+std::vector<size_t> all_columns(const Store& store) {
+  std::vector<size_t> columns;
+  for (size_t i = 0; i < store.columns.size(); ++i) {
+    if (!store.columns[i].is_dropped()) {
+      columns.push_back(i);
+    }
+  }
+  return columns;
+}
+
+std::vector<size_t> columns_in(const Store& store, const Bitmapset* attributes) {
+  const auto has = [attributes](size_t attribute) {
+    return bms_is_member(static_cast<int>(attribute) - FirstLowInvalidHeapAttributeNumber,
+                         attributes);
+  };
+  std::vector<size_t> columns = all_columns(store);
+  std::erase_if(columns,
+                [&](size_t column) { return !has(InvalidAttrNumber) && !has(column + 1); });
+  return columns;
+}
+
+}  // namespace plcuda::gstore

@@ -1,0 +1,99 @@
+#include "gstore/storage/dump_names.hpp"
+
+#include "gstore/store.hpp"
+#include "pg/relation.hpp"
+#include "pg/sql.hpp"
+
+extern "C" {
+#include <catalog/namespace.h>
+#include <catalog/pg_namespace.h>
+#include <utils/builtins.h>
+#include <utils/lsyscache.h>
+#include <utils/regproc.h>
+#include <utils/snapmgr.h>
+}
+
+namespace plcuda::gstore::storage {
+namespace {
+
+Snapshot snapshot_of_query() {
+  return ActiveSnapshotSet() && !HistoricSnapshotActive() ? GetActiveSnapshot() : nullptr;
+}
+
+std::string qualified_type_name(Oid type) {
+  return pg::call([type] {
+    return format_type_extended(type, -1, FORMAT_TYPE_FORCE_QUALIFY | FORMAT_TYPE_ALLOW_INVALID);
+  });
+}
+
+}  // namespace
+
+std::optional<std::string> dumped_store_name(Oid store) {
+  std::optional<std::string> name;
+  const auto in_schema = [&](HeapTuple table_row, TupleDesc /*columns*/) {
+    const auto& table = pg::form_of<FormData_pg_class>(table_row);
+    pg::search_catalog({NamespaceRelationId, NamespaceOidIndexId, Anum_pg_namespace_oid,
+                        table.relnamespace, snapshot_of_query()},
+                       [&](HeapTuple row, TupleDesc /*columns*/) {
+                         name = quote_qualified_identifier(
+                             NameStr(pg::form_of<FormData_pg_namespace>(row).nspname),
+                             NameStr(table.relname));
+                       });
+  };
+  pg::search_catalog(
+      {RelationRelationId, ClassOidIndexId, Anum_pg_class_oid, store, snapshot_of_query()},
+      in_schema);
+  return name;
+}
+
+bool dump_column(Oid store, int attribute, Oid type, pg::Texts& texts) {
+  std::optional<std::string> name;
+  pg::search_catalog({AttributeRelationId, AttributeRelidNumIndexId, Anum_pg_attribute_attrelid,
+                      store, snapshot_of_query()},
+                     [&](HeapTuple row, TupleDesc /*columns*/) {
+                       const auto& column = pg::form_of<FormData_pg_attribute>(row);
+                       if (column.attnum == attribute && !column.attisdropped) {
+                         name = NameStr(column.attname);
+                       }
+                     });
+  texts.push_back(name);
+  texts.push_back(name ? std::optional(qualified_type_name(type)) : std::nullopt);
+  return name.has_value();
+}
+
+Oid restored_store(const std::optional<std::string>& name) {
+  if (!name || *name == "-") {
+    return InvalidOid;
+  }
+  const Oid relation = pg::call([&] {
+    return RangeVarGetRelid(makeRangeVarFromNameList(stringToQualifiedNameList(name->c_str())),
+                            AccessShareLock, true);
+  });
+  return is_store(relation) ? relation : InvalidOid;
+}
+
+RestoredColumn restored_column(Oid store, const pg::Texts& texts, size_t position) {
+  if (position + 2 > texts.size()) {
+    throw invalid_dump();
+  }
+  const std::optional<std::string>& name = texts[position];
+  if (!name || !OidIsValid(store)) {
+    return {};
+  }
+  const std::shared_ptr<const Store> table = Store::open(store, AccessShareLock);
+  const size_t column = table->find_column(*name);
+  const Oid type = table->columns[column].declared_type;
+  if (qualified_type_name(type) != texts[position + 1]) {
+    throw Error(sqlstate::datatype_mismatch,
+                R"(column "{}" of relation "{}" has another type in the dump)", *name, table->name)
+        .detail("It is {} here, and {} there.", qualified_type_name(type),
+                texts[position + 1].value_or("unknown"));
+  }
+  return {static_cast<AttrNumber>(column + 1), type};
+}
+
+Error invalid_dump() {
+  return {sqlstate::invalid_text_representation, "malformed data of a gstore_fdw table"};
+}
+
+}  // namespace plcuda::gstore::storage

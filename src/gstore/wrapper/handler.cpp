@@ -1,0 +1,19 @@
+#include "gstore/wrapper/routines.hpp"
+
+namespace plcuda::gstore {
+namespace {
+
+Datum handler(FunctionCallInfo /*fcinfo*/) {
+  FdwRoutine* const routine = pg::call([] { return makeNode(FdwRoutine); });
+  add_planning(*routine);
+  add_scanning(*routine);
+  add_modifying(*routine);
+  add_sampling(*routine);
+  PG_RETURN_POINTER(routine);
+}
+
+}  // namespace
+
+PLCUDA_EXPORT_FUNCTION(plcuda_gstore_handler, handler)
+
+}  // namespace plcuda::gstore

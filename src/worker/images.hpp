@@ -1,0 +1,24 @@
+// The images of stores that this worker has mapped. They stay mapped from call to call, until the
+// keeper asks for them back.
+#pragma once
+
+#include "base/files.hpp"
+#include "channel/keeper_protocol.hpp"
+
+namespace plcuda::worker::images {
+
+// The keeper does not have it. The backend can see to that, and call again.
+struct Missing {};
+
+void find_keeper_in(Path directory);
+
+// Completes the argument, and holds its image until end_call(). Throws Missing.
+void open(channel::keeper::StoreArgument& argument);
+
+// Once the device has finished the call's work.
+void end_call();
+
+// Whether the address is in an image that the call holds.
+bool contains(const void* address);
+
+}  // namespace plcuda::worker::images
