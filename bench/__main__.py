@@ -9,7 +9,7 @@ from bench.report import Report
 from tools.cluster import temporary_cluster
 from tools.gpu import gpu_description
 
-SUITES = ["calls", "cpu_device", "matrix"]
+SUITES = ["calls", "cpu_device", "matrix", "store_writes", "store_images"]
 
 
 def cpu_description() -> str:

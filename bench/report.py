@@ -2,7 +2,7 @@
 
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,11 +11,13 @@ from typing import Literal
 class Figure:
     name: str
     value: float
-    unit: Literal["s", "B"] = "s"
+    unit: Literal["s", "B", "B/s"] = "s"
 
     def __str__(self) -> str:
         if self.unit == "B":
             return f"{self.value / 1e6:,.1f} MB"
+        if self.unit == "B/s":
+            return f"{self.value / 1e9:,.2f} GB/s"
         if self.value < 1e-3:
             return f"{self.value * 1e6:,.2f} us"
         return f"{self.value * 1e3:,.2f} ms"
@@ -27,14 +29,16 @@ def seconds(action: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def medians(*measurements: Callable[[], float], rounds: int = 7) -> list[float]:
-    """One warm-up each, then the measurements in turn, so that drift touches all alike."""
-    samples = [[measure() for measure in measurements] for _ in range(rounds + 1)]
-    return [statistics.median(column) for column in zip(*samples[1:], strict=True)]
+def medians(*measurements: Callable[[], float], rounds: int = 7, warm_ups: int = 1) -> list[float]:
+    """The warm-ups, then the measurements in turn, so that drift touches all alike."""
+    samples = [[measure() for measure in measurements] for _ in range(warm_ups + rounds)]
+    return [statistics.median(column) for column in zip(*samples[warm_ups:], strict=True)]
 
 
-def figures(measurements: dict[str, Callable[[], float]], rounds: int = 7) -> list[Figure]:
-    values = medians(*measurements.values(), rounds=rounds)
+def figures(
+    measurements: Mapping[str, Callable[[], float]], rounds: int = 7, warm_ups: int = 1
+) -> list[Figure]:
+    values = medians(*measurements.values(), rounds=rounds, warm_ups=warm_ups)
     return [Figure(name, value) for name, value in zip(measurements, values, strict=True)]
 
 
@@ -53,6 +57,11 @@ class Report:
         """Shows ours / other, against a target if there is one."""
         ratio = ours.value / other.value
         self._verdict(f"{ratio:,.2f}x {other.name}", "at most", factor, ratio <= (factor or 0))
+
+    def at_least(self, ours: Figure, other: Figure, factor: float | None = None) -> None:
+        """Shows ours / other where more is better, against a target if there is one."""
+        ratio = ours.value / other.value
+        self._verdict(f"{ratio:,.3f}x {other.name}", "at least", factor, ratio >= (factor or 0))
 
     def faster(self, ours: Figure, other: Figure, factor: float | None = None) -> None:
         """Shows other / ours, against a target if there is one."""
