@@ -24,6 +24,8 @@ SHLIB_LINK = -Wl,--version-script=make/extension.map -lstdc++ -lm $(PLAIN_LIBS)
 DATA_built = build/plcuda--$(EXTVERSION).sql
 REGRESS = $(sort $(basename $(notdir $(wildcard sql/*.sql))))
 REGRESS_OPTS = --load-extension=plcuda --encoding=UTF8 --no-locale
+ISOLATION = $(sort $(basename $(notdir $(wildcard test/isolation/specs/*.spec))))
+ISOLATION_OPTS = --inputdir=test/isolation --outputdir=build/isolation --load-extension=plcuda
 EXTRA_CLEAN = build
 
 # PGXS's bitcode rule would ignore our compiler flags.

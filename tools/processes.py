@@ -20,6 +20,13 @@ def is_running(pid: int) -> bool:
     return _stat(pid)[:1] not in ([], ["Z"])
 
 
+def name(pid: int) -> str:
+    try:
+        return Path(f"/proc/{pid}/comm").read_text().strip()
+    except (FileNotFoundError, ProcessLookupError):
+        return ""
+
+
 def children(parent: int) -> list[int]:
     pids = [int(entry) for entry in os.listdir("/proc") if entry.isdigit()]
     return [pid for pid in pids if _stat(pid)[1:2] == [str(parent)] and is_running(pid)]

@@ -1,6 +1,7 @@
 #include "gstore/column_types.hpp"
 
 #include "gstore/reggstore.hpp"
+#include "pg/catalog.hpp"
 #include "pg/relation.hpp"
 
 extern "C" {
@@ -95,6 +96,13 @@ bool may_hold_text(Oid type) {
   }
   return base == NAMEOID || (get_typlen(base) < 0 && base != BYTEAOID && base != NUMERICOID &&
                              base != BITOID && base != VARBITOID);
+}
+
+bool rests_on(Oid type, Oid domain) {
+  while (OidIsValid(type) && type != domain) {
+    type = pg::cached_oid(TYPEOID, type, Anum_pg_type_typbasetype);
+  }
+  return OidIsValid(type);
 }
 
 bool Field::is_unchanged() const {

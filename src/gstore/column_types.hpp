@@ -16,6 +16,9 @@ bool is_portable(Oid type);
 // Whether its bytes may depend on the database's encoding.
 bool may_hold_text(Oid type);
 
+// Whether it is that domain, or a domain over it.
+bool rests_on(Oid type, Oid domain);
+
 // An attribute of a row type, on which the bytes of a value depend.
 struct Field {
   Oid relation;

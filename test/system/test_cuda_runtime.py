@@ -1,12 +1,14 @@
 """The worker's dealings with CUDA, against a fake runtime where hardware will not do."""
 
 import re
+import subprocess
 
 import pytest
 from toolkits import Toolkit
 
 from tools.cluster import PROJECT
 from tools.gpu import gpu_description
+from tools.toolkit import cuda_home
 
 pytestmark = pytest.mark.toolkit
 
@@ -174,3 +176,47 @@ def test_the_workers_declarations_match_the_toolkit(db):
         "\n".join(["using Status = int; using Word = uintptr_t;", *constants]),
     )
     assert db.value("SELECT f()")
+
+
+def test_the_declarations_of_the_driver_match_the_toolkit():
+    """Each parameter must have the size of the header's, under the name that we look up."""
+    ours = (PROJECT / "src/driver/driver.hpp").read_text()
+    functions = re.findall(r'(\w+)\{\s*"(cu\w+)"\}', ours)
+    assert len(functions) == ours.count("inline Function<")
+    checks = [f"fits(&{theirs}, {name})" for name, theirs in functions]
+    checks += [
+        f'std::string_view(NAME({theirs.removesuffix("_v2")})) == "{theirs}"'
+        for _, theirs in functions
+    ]
+    checks += [
+        "success == CUDA_SUCCESS && out_of_memory == CUDA_ERROR_OUT_OF_MEMORY",
+        "pinned_allocation == CU_MEM_ALLOCATION_TYPE_PINNED",
+        "shared_by_descriptor == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR",
+        "on_device == CU_MEM_LOCATION_TYPE_DEVICE",
+        "(int)Access::read == CU_MEM_ACCESS_FLAGS_PROT_READ",
+        "(int)Access::write == CU_MEM_ACCESS_FLAGS_PROT_READWRITE",
+        "sizeof(AllocationProperties) == sizeof(CUmemAllocationProp)",
+        "offsetof(AllocationProperties, location) == offsetof(CUmemAllocationProp, location)",
+        "offsetof(AccessGrant, access) == offsetof(CUmemAccessDesc, flags)",
+        "sizeof(IpcHandle) == sizeof(CUipcMemHandle)",
+    ]
+    source = """
+        #include <cuda.h>
+        #include "driver/driver.hpp"
+        using namespace plcuda::driver;
+        #define QUOTE(name) #name
+        #define NAME(macro) QUOTE(macro)
+        template <class... Theirs, class... Ours>
+        constexpr bool fits(CUresult (*)(Theirs...), Function<Ours...>&) {
+          return ((sizeof(Theirs) == sizeof(Ours)) && ...);
+        }
+    """ + "".join(f"static_assert({check});" for check in checks)
+    includes = [f"-I{PROJECT}/src", f"-I{cuda_home()}/include"]
+    compile_it = ["g++", "-std=c++20", "-fsyntax-only", "-xc++", "-", *includes]
+    subprocess.run(compile_it, input=source, text=True, check=True)
+
+
+def test_the_keepers_kernel_assembles(tmp_path):
+    ptx = (PROJECT / "src/keeper/copy_kernel.hpp").read_text().split('R"(')[1].split(')"')[0]
+    (tmp_path / "copy.ptx").write_text(ptx)
+    subprocess.run([cuda_home() / "bin/ptxas", "-arch=sm_90", "copy.ptx"], cwd=tmp_path, check=True)

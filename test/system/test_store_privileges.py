@@ -155,7 +155,11 @@ def test_internal_tables_are_closed_even_to_those_who_may_write_all_data(db, gue
     create_store(db, "unlogged", "id int", "durable 'false'", "VALUES (1)")
     assert guest.error(f"TABLE {table}").sqlstate == DENIED
     db.run(f"GRANT pg_read_all_data, pg_write_all_data TO {guest.role}")
-    for write in ["INSERT INTO {0} TABLE {0}", "UPDATE {0} SET store = store", "DELETE FROM {0}"]:
+    for write in [
+        "INSERT INTO {0} (store) SELECT store FROM {0}",
+        "UPDATE {0} SET store = store",
+        "DELETE FROM {0}",
+    ]:
         assert guest.error(f"BEGIN; {write.format(table)}").sqlstate == DENIED
         guest.run("ROLLBACK")
 

@@ -1,5 +1,6 @@
 #include "gstore/ddl/alterations.hpp"
 
+#include "gstore/column_types.hpp"
 #include "gstore/ddl/validation.hpp"
 #include "gstore/hooks.hpp"
 #include "gstore/state.hpp"
@@ -10,7 +11,6 @@ extern "C" {
 #include <catalog/namespace.h>
 #include <catalog/partition.h>
 #include <catalog/pg_inherits.h>
-#include <catalog/pg_type.h>
 #include <rewrite/rewriteHandler.h>
 #include <utils/lsyscache.h>
 }
@@ -28,7 +28,7 @@ std::vector<Oid> with_descendants(Oid relation) {
   return relations;
 }
 
-void validate_family(Oid relation, Checks checks) {
+void validate_family(Oid relation, const Checks& checks) {
   for (const Oid member : with_descendants(relation)) {
     if (is_store(member)) {
       validate_rows(member, checks);
@@ -64,13 +64,6 @@ void require_empty(const Store& store, Location location, std::string_view chang
                 change, store.name)
         .hint("Copy the rows elsewhere, TRUNCATE the table, change it, and load it again.");
   }
-}
-
-bool rests_on(Oid type, Oid domain) {
-  while (OidIsValid(type) && type != domain) {
-    type = pg::cached_oid(TYPEOID, type, Anum_pg_type_typbasetype);
-  }
-  return type == domain;
 }
 
 // It takes no lock on a store.
@@ -152,10 +145,10 @@ void after_alter_table(const CollectedCommand& command) {
     switch (action_of(step).subtype) {
       case AT_AddColumn:
       case AT_AddColumnRecurse:
-        checks.domains = checks.not_null = true;
+        checks.added_columns.insert(castNode(ColumnDef, action_of(step).def)->colname);
         break;
       case AT_SetNotNull:
-        checks.not_null = true;
+        checks.not_null_columns.insert(action_of(step).name);
         break;
       case AT_AddConstraint:
       case AT_AddConstraintRecurse:
@@ -170,7 +163,7 @@ void after_alter_table(const CollectedCommand& command) {
         break;
     }
   }
-  if (checks.not_null || checks.new_constraints) {
+  if (!checks.added_columns.empty() || !checks.not_null_columns.empty() || checks.new_constraints) {
     validate_family(relation, checks);
   }
 }
@@ -195,7 +188,7 @@ void after_alter_domain(Oid domain, const AlterDomainStmt& statement) {
     return;
   }
   for (const Oid store : stores_using(domain)) {
-    validate_rows(store, {.domains = true});
+    validate_rows(store, {.domain = domain});
   }
 }
 

@@ -1,5 +1,6 @@
 #include "gstore/ddl/validation.hpp"
 
+#include "gstore/column_types.hpp"
 #include "gstore/row_reader.hpp"
 #include "pg/catalog.hpp"
 
@@ -34,7 +35,7 @@ Expr* test_for_null(Expr* value, NullTestType type) {
   return &test->xpr;
 }
 
-void add_column_conditions(const Store& store, TupleDesc attributes, Checks checks,
+void add_column_conditions(const Store& store, TupleDesc attributes, const Checks& checks,
                            std::vector<Condition>& conditions) {
   for (const size_t index : all_columns(store)) {
     const Column& column = store.columns[index];
@@ -48,15 +49,17 @@ void add_column_conditions(const Store& store, TupleDesc attributes, Checks chec
       return Error(sqlstate::not_null_violation,
                    R"(column "{}" of relation "{}" contains null values)", column.name, store.name);
     };
-    if (checks.not_null && attribute.attnotnull) {
+    const bool is_added = checks.added_columns.contains(column.name);
+    if (attribute.attnotnull && (is_added || checks.not_null_columns.contains(column.name))) {
       conditions.push_back(
           {pg::call([&] { return test_for_null(value, IS_NOT_NULL); }), is_null()});
     }
-    if (checks.domains && column.type != column.declared_type) {
+    const Oid domain = is_added ? column.declared_type : checks.domain;
+    if (domain != column.type && pg::call([&] { return rests_on(column.declared_type, domain); })) {
       // The cast raises the domain's own error, and the condition then holds either way.
       Expr* const cast_succeeds = pg::call([&] {
         auto* const cast = reinterpret_cast<Expr*>(
-            coerce_to_domain(reinterpret_cast<Node*>(value), column.type, -1, column.declared_type,
+            coerce_to_domain(reinterpret_cast<Node*>(value), column.type, -1, domain,
                              COERCION_IMPLICIT, COERCE_IMPLICIT_CAST, -1, false));
         return makeBoolExpr(
             OR_EXPR, list_make2(test_for_null(cast, IS_NOT_NULL), test_for_null(value, IS_NULL)),
@@ -99,7 +102,7 @@ void add_partition_bounds(const Store& store, Relation table, std::vector<Condit
 
 }  // namespace
 
-void validate_rows(Oid id, Checks checks) {
+void validate_rows(Oid id, const Checks& checks) {
   const std::shared_ptr<const Store> store = Store::open(id, ShareLock);
   const pg::OpenRelation table(id, NoLock);
   std::vector<Condition> conditions;

@@ -1,18 +1,21 @@
 // Checks a store's rows against constraints that DDL has just added. Core skips foreign tables.
 #pragma once
 
+#include <set>
+
 #include "gstore/store.hpp"
 
 namespace plcuda::gstore {
 
 struct Checks {
-  bool not_null = false;
+  std::set<std::string> added_columns{};
+  std::set<std::string> not_null_columns{};
+  Oid domain = InvalidOid;       // Checked for each column that rests on it.
   bool new_constraints = false;  // The CHECK constraints that this transaction added or validated.
-  bool domains = false;
   bool partition = false;
 };
 
 // Throws the error that a heap table would give.
-void validate_rows(Oid store, Checks checks);
+void validate_rows(Oid store, const Checks& checks);
 
 }  // namespace plcuda::gstore
