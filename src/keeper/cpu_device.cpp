@@ -50,11 +50,13 @@ class CpuDevice final : public Device {
   std::unique_ptr<Block> allocate(uint64_t bytes, bool /*for_export*/) override {
     UniqueFd file = create_memory_file("plcuda-image", bytes);
     // Taken now, so that a lack of memory is an error and not a SIGBUS.
-    if (bytes > memory_ || fallocate(file.get(), 0, 0, static_cast<off_t>(bytes)) != 0) {
+    if (fallocate(file.get(), 0, 0, static_cast<off_t>(bytes)) != 0) {
       return nullptr;
     }
     return std::make_unique<CpuBlock>(std::move(file));
   }
+
+  uint64_t capacity() const override { return memory_; }
 
   // This memory is the server's too.
   uint64_t default_limit() const override { return memory_ / 4; }

@@ -35,6 +35,7 @@ class Device {
 
   // Null if there is too little memory.
   virtual std::unique_ptr<Block> allocate(uint64_t bytes, bool for_export) = 0;
+  virtual uint64_t capacity() const = 0;
   virtual uint64_t default_limit() const = 0;
 };
 

@@ -165,6 +165,8 @@ class GpuDevice final : public Device {
     return block->allocate(properties_, for_export) ? std::move(block) : nullptr;
   }
 
+  uint64_t capacity() const override { return memory_; }
+
   // The rest is for functions and their contexts.
   uint64_t default_limit() const override { return memory_ / 4 * 3; }
 

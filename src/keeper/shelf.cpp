@@ -76,14 +76,15 @@ bool Shelf::is_superseded(const Image& image) {
 
 // A resident image gives way only to its own successor.
 bool Shelf::is_immovable(const Image& image, const Request& request, std::span<const Pin> held) {
+  if (std::any_of(held.begin(), held.end(), [&](const Pin& pin) { return &*pin == &image; })) {
+    return true;
+  }
   if (image.state == State::retired) {
     return false;
   }
   const bool gives_way = image.key.store == request.key.store && !request.exported;
-  return image.exported ||
-         std::any_of(held.begin(), held.end(), [&](const Pin& pin) { return &*pin == &image; }) ||
-         (is_shared(image) && stores_[image.key.store].resident && !gives_way &&
-          !is_superseded(image));
+  return image.exported || (is_shared(image) && stores_[image.key.store].resident && !gives_way &&
+                            !is_superseded(image));
 }
 
 // Superseded images go first, then the new one's predecessor, then those used longest ago.
@@ -158,7 +159,14 @@ std::optional<Shelf::Work> Shelf::begin(const Request& request, std::span<const 
     }
   }
   free_retired();
-  if (!make_room(request, request.limit.value_or(memory.default_limit()), held)) {
+  const uint64_t limit = request.limit.value_or(memory.default_limit());
+  if (request.bytes <= limit && request.bytes > memory.capacity()) {
+    throw no_room(request)
+        .detail("It needs {} bytes, and the device has {} in all.", request.bytes,
+                memory.capacity())
+        .hint("Split the table. SQL on it needs no image.");
+  }
+  if (!make_room(request, limit, held)) {
     return std::nullopt;
   }
 
