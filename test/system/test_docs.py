@@ -12,6 +12,7 @@ PAGES = [
     "docs/language.md",
     "docs/matrices.md",
     "docs/settings.md",
+    "docs/stores.md",
 ]
 
 
