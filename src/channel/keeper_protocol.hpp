@@ -107,6 +107,7 @@ struct Request {
   uint64_t bytes = 0;
   std::optional<uint64_t> limit{};  // Empty for the device's default.
   bool resident = false;
+  bool outdated = false;  // A later version has been committed.
   bool exported = false;  // A copy for this connection alone, which has an IPC handle.
   bool may_wait = true;   // For calls that are using the memory.
   char table_name[160] = {};

@@ -19,9 +19,13 @@ std::map<Oid, Changes>& transaction_changes() {
 }
 
 Changes& begin_change(const Store& store) {
+  const bool had_lock = holds_write_lock(store.id);
   lock_rows(store);
   Changes& changes = transaction_changes()[store.id];
   changes.note();
+  if (!had_lock) {
+    changes.locked_at = changes.last_command;
+  }
   return changes;
 }
 

@@ -17,6 +17,7 @@ struct Changes {
   std::optional<int64_t> first_new_chunk;
   std::set<int64_t> chunks_with_deletions;
 
+  CommandId locked_at = 0;
   CommandId last_command = 0;
 
   // What a snapshot of a later command has found, and on top of which committed version.

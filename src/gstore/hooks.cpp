@@ -22,7 +22,9 @@ void before_commit() {
     // Fetching a toasted value needs one.
     pg::call([] { PushActiveSnapshot(GetTransactionSnapshot()); });
     for (const auto& [store, changes] : transaction_changes()) {
-      settle(store, changes);
+      if (settle(store, changes)) {
+        discard_images(store);  // No new image will come to supersede them.
+      }
     }
     PopActiveSnapshot();
   }

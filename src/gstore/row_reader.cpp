@@ -26,7 +26,7 @@ bool RowReader::next(TupleTableSlot* slot) {
         is_null ? 0 : datum_at(segments_[i], row_, definitions[column].by_value);
   }
   ExecStoreVirtualTuple(slot);
-  RowId{chunk_->number, row_++}.store_in(slot->tts_tid);
+  RowId{next_chunk_ - 1, row_++}.store_in(slot->tts_tid);
   return true;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "gstore/row_id.hpp"
 #include "gstore/state.hpp"
-#include "gstore/writer.hpp"
 
 namespace plcuda::gstore {
 

@@ -37,10 +37,17 @@ State::State(std::shared_ptr<const Store> store, SharedSnapshot snapshot,
   if (version) {
     storage::Listing listing =
         storage::Directory{reader_.store().location(), version->lineage}.read(snapshot_.get());
+    committed_version_ = version->totals.version;
     totals_ = checked_totals(*version, listing);
     chunks_ = std::move(listing.chunks);
     std::erase_if(chunks_, [](const Chunk& chunk) { return chunk.live_rows() == 0; });
   }
+}
+
+bool State::is_outdated() const {
+  const std::optional<storage::Version> latest =
+      storage::read_version(reader_.store().location(), SnapshotSelf);
+  return committed_version_ != (latest ? latest->totals.version : 0);
 }
 
 storage::Totals totals_as_of(Location location, Snapshot snapshot) {

@@ -17,6 +17,9 @@ class State {
   // With exactly that snapshot.
   State(std::shared_ptr<const Store> store, const SharedSnapshot& snapshot);
 
+  // Whether a later version has been committed.
+  bool is_outdated() const;
+
   const storage::Totals& totals() const { return totals_; }
   const std::vector<Chunk>& chunks() const { return chunks_; }  // Those that have live rows.
   const ChunkReader& reader() const { return reader_; }
@@ -27,6 +30,7 @@ class State {
 
   SharedSnapshot snapshot_;
   ChunkReader reader_;
+  uint64_t committed_version_ = 0;
   storage::Totals totals_;
   std::vector<Chunk> chunks_;
 };

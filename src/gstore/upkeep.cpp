@@ -46,7 +46,8 @@ class Rewriter {
     }
   }
 
-  // Replaces chunks by one that has their live rows, and the number of the first.
+  // Replaces chunks by one that has their live rows. It takes the number of the last, so that the
+  // dead index entries of the others do not lie in the way of the next append.
   void join(Listing& listing, ChunkRange range) {
     ChunkWriter rows(store_);
     for (size_t i = range.begin; i < range.end; ++i) {
@@ -57,7 +58,7 @@ class Rewriter {
       remove(listing, i);
     }
     if (!rows.empty()) {
-      change.add(rows.write(version_, listing.chunks[range.begin].number, command_));
+      change.add(rows.write(version_, listing.chunks[range.end - 1].number, command_));
     }
   }
 
@@ -78,8 +79,14 @@ std::pair<Listing, size_t> list_touched(const storage::Directory& directory,
                                         const Changes& changes) {
   Listing tail;
   if (changes.first_new_chunk) {
-    tail = directory.read_before(*changes.first_new_chunk, merge_look_back);
-    tail.append(directory.read(SnapshotSelf, *changes.first_new_chunk));
+    Listing added = directory.read(SnapshotSelf, *changes.first_new_chunk);
+    MergeRun run;
+    for (const Chunk& chunk : added.chunks) {
+      run.extend(chunk.header, true);
+    }
+    tail = directory.read_before(*changes.first_new_chunk,
+                                 [&run](const ChunkHeader& old) { return run.extend(old, false); });
+    tail.append(std::move(added));
   }
   Listing listing;
   for (const int64_t number : changes.chunks_with_deletions) {
@@ -107,17 +114,24 @@ std::vector<ChunkRange> choose_joins(const Listing& listing, size_t tail_start) 
   return joins;
 }
 
+// A statement whose parameter made this call has yet to start, and must see the new chunks.
+void end_rewrite(Changes& changes) {
+  changes.note();
+  pg::call(CommandCounterIncrement);
+}
+
 }  // namespace
 
-void settle(Oid id, const Changes& changes) {
+bool settle(Oid id, const Changes& changes) {
   if (!holds_write_lock(id) || !is_store(id)) {
-    return;
+    return false;
   }
   const std::shared_ptr<const Store> store = Store::open(id, RowExclusiveLock);
   std::optional<storage::Version> version = storage::read_version(store->location(), SnapshotSelf);
   if (!version) {
-    return;
+    return false;
   }
+  const bool had_rows = version->totals.live_rows != 0;
   Rewriter rewriter(store, *version);
 
   // Whatever removes committed chunks also writes the version row, and all is then counted anew.
@@ -145,6 +159,7 @@ void settle(Oid id, const Changes& changes) {
   } else if (std::exchange(version->totals, totals) != totals) {
     storage::write_version(store->location(), *version);
   }
+  return had_rows && totals.live_rows == 0;
 }
 
 int64_t compact(const std::shared_ptr<const Store>& store) {
@@ -163,13 +178,13 @@ int64_t compact(const std::shared_ptr<const Store>& store) {
       rewriter.join(listing, range);
     }
   }
-  changes.note();
+  end_rewrite(changes);
   return dead_rows;
 }
 
 void replace_rows(const Store& store, const std::function<void()>& fill) {
   Writer::require_none(store, "refresh");
-  begin_change(store);
+  Changes& changes = begin_change(store);
   const storage::Directory directory{store.location(), version_for_writing(store).lineage};
   const int64_t first_new = directory.next_number();
   fill();
@@ -182,13 +197,13 @@ void replace_rows(const Store& store, const std::function<void()>& fill) {
   for (size_t i = 0; i < old.chunks.size(); ++i) {
     directory.remove_chunk(old.chunks[i], old.records[i]);
   }
-  begin_change(store);
+  end_rewrite(changes);
 }
 
 void remove_all_rows(const Store& store) {
   Changes& changes = begin_change(store);
   storage::purge(store.location());
-  changes.note();
+  end_rewrite(changes);
 }
 
 }  // namespace plcuda::gstore

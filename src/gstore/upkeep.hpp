@@ -6,7 +6,8 @@
 namespace plcuda::gstore {
 
 // Before a commit: joins small chunks and records of deletions, and writes the version row.
-void settle(Oid store, const Changes& changes);
+// True if the store has lost its last row.
+bool settle(Oid store, const Changes& changes);
 
 // Returns how many dead rows it dropped.
 int64_t compact(const std::shared_ptr<const Store>& store);

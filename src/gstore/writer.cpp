@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <list>
 
+#include "gstore/locking.hpp"
+#include "gstore/state.hpp"
 #include "gstore/storage/dump_types.hpp"
 
 extern "C" {
 #include <access/xact.h>
+#include <utils/fmgroids.h>
 #include <utils/guc.h>
 #include <utils/rls.h>
 }
@@ -20,8 +23,11 @@ constexpr size_t most_buffered_bytes = size_t{64} << 20;
 std::list<Writer> writers;
 size_t buffered_since_count = 0;
 
-// pg_dump's scripts set both, and little else does.
-bool is_restoring_a_dump() { return !check_function_bodies && !row_security; }
+// pg_dump's scripts set both, and little else does. What a trigger writes is not from the dump.
+bool is_restoring_a_dump() {
+  return !check_function_bodies && !row_security &&
+         DatumGetInt32(pg::call([] { return OidFunctionCall0(F_PG_TRIGGER_DEPTH); })) == 0;
+}
 
 }  // namespace
 
@@ -115,11 +121,12 @@ void Writer::insert(TupleTableSlot* row) {
   }
 }
 
-Writer::Removals& Writer::removals_from(int64_t chunk) {
-  Removals& removals = removals_[chunk];
+Writer::Removals& Writer::removals_from(const ChunkName& chunk) {
+  Removals& removals = removals_[chunk.number];
   if (!removals.is_current) {
-    storage::Listing listing = directory().read(SnapshotSelf, chunk, chunk);
-    removals.dead = listing.chunks.empty() ? RowSet() : std::move(listing.chunks.front().dead);
+    storage::Listing listing = directory().read(SnapshotSelf, chunk.number, chunk.number);
+    const bool is_there = !listing.chunks.empty() && listing.chunks.front().id == chunk.id;
+    removals.dead = is_there ? std::move(listing.chunks.front().dead) : RowSet();
     if (removals.by_statement.empty()) {
       removals.by_statement = removals.pending = RowSet(removals.dead.rows());
     }
@@ -130,7 +137,14 @@ Writer::Removals& Writer::removals_from(int64_t chunk) {
 
 bool Writer::remove(RowId id, const char* verb) {
   forget_flushed();
-  Removals& removals = removals_from(id.chunk);
+  if (scanned_chunks_.empty()) {
+    const State scanned(store_, snapshot_);
+    for (const Chunk& chunk : scanned.chunks()) {
+      scanned_chunks_.push_back({chunk.number, chunk.id});
+    }
+  }
+  const ChunkName& chunk = scanned_chunks_.at(id.chunk);
+  Removals& removals = removals_from(chunk);
   const bool exists = id.row < removals.dead.rows();
   if (exists && removals.by_statement.contains(id.row)) {
     return false;
@@ -144,7 +158,7 @@ bool Writer::remove(RowId id, const char* verb) {
   }
   removals.by_statement.add(id.row);
   removals.pending.add(id.row);
-  pending_removals_.insert(id.chunk);
+  pending_removals_.insert(chunk.number);
   return true;
 }
 
@@ -187,7 +201,12 @@ void Writer::forget_flushed() {
 }
 
 SharedSnapshot Writer::prepare_read(Oid store, Snapshot snapshot) {
-  SharedSnapshot chosen = borrow(snapshot);
+  // A rule's later actions keep the snapshot of its first, but see what that has written.
+  const auto changed = transaction_changes().find(store);
+  const bool builds_on_latest = changed != transaction_changes().end() &&
+                                snapshot->curcid > changed->second.locked_at &&
+                                holds_write_lock(store) && !IsInParallelMode();
+  SharedSnapshot chosen = builds_on_latest ? snapshot_after_lock(snapshot) : borrow(snapshot);
   for (Writer& writer : writers) {
     if (writer.store_->id == store && writer.statement_->es_snapshot == snapshot) {
       chosen = writer.snapshot_;

@@ -2,6 +2,7 @@
 
 #include "gstore/changes.hpp"
 #include "gstore/chunk_writer.hpp"
+#include "gstore/row_id.hpp"
 #include "gstore/snapshots.hpp"
 
 extern "C" {
@@ -9,17 +10,6 @@ extern "C" {
 }
 
 namespace plcuda::gstore {
-
-// A row's ctid: its chunk's number, and its position there. It holds for one statement.
-struct RowId {
-  static RowId from(const ItemPointerData& ctid) {
-    return {ItemPointerGetBlockNumberNoCheck(&ctid), ItemPointerGetOffsetNumberNoCheck(&ctid) - 1U};
-  }
-  void store_in(ItemPointerData& ctid) const { ItemPointerSet(&ctid, chunk, row + 1); }
-
-  int64_t chunk;
-  uint32_t row;
-};
 
 // All that one statement writes to one store. Rows are buffered, and stored as of that statement's
 // command whenever a later one looks. So triggers and CTEs see what they would in a heap table.
@@ -47,6 +37,11 @@ class Writer {
   Writer(std::shared_ptr<const Store> store, EState* statement);
 
  private:
+  struct ChunkName {
+    int64_t number;
+    uint64_t id;
+  };
+
   struct Removals {
     RowSet dead;  // As last read from the table.
     RowSet by_statement;
@@ -56,7 +51,7 @@ class Writer {
 
   void flush();
   void forget_flushed();
-  Removals& removals_from(int64_t chunk);
+  Removals& removals_from(const ChunkName& chunk);
   storage::Directory directory() const { return {store_->location(), version_.lineage}; }
 
   std::shared_ptr<const Store> store_;
@@ -67,6 +62,7 @@ class Writer {
   storage::Version version_;
   SharedSnapshot snapshot_;  // Null for COPY.
   ChunkWriter rows_;
+  std::vector<ChunkName> scanned_chunks_;  // By the positions that a RowId has.
   std::map<int64_t, Removals> removals_;
   std::set<int64_t> pending_removals_;
 

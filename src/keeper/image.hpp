@@ -46,11 +46,13 @@ struct Image {
   uint64_t rows;
   uint64_t bytes;
   bool exported;
+  bool outdated;  // It was so already when it was made.
   std::unique_ptr<Block> block;
   UniqueFd plan{};
   State state = State::filling;
   uint32_t pins = 0;
   Clock::time_point touched = Clock::now();
+  Clock::time_point published{};
   std::vector<Holder> holders{};
 };
 

@@ -59,11 +59,12 @@ Image* Shelf::find(const ImageKey& key) {
   return found != images_.end() ? &*found : nullptr;
 }
 
+// The last one made, unless that was for an old snapshot.
 Image* Shelf::latest(StoreId store, int32_t device) {
   Image* found = nullptr;
   for (Image& image : images_) {
     if (image.key.store == store && image.key.device == device && is_shared(image) &&
-        (found == nullptr || image.last_use() > found->last_use())) {
+        (found == nullptr || !image.outdated || found->outdated)) {
       found = &image;
     }
   }
@@ -152,9 +153,11 @@ std::optional<Shelf::Work> Shelf::begin(const Request& request, std::span<const 
   store.database_directory = request.database_directory;
   store.resident = request.resident;
 
-  // A writer that calls a function after each change would otherwise fill the device.
+  // A writer that calls a function after each change would otherwise fill the device. A version
+  // that has been used since its successor came has a reader with an older snapshot.
   for (Image& image : images_) {
-    if (image.key.store == key.store && image.references() == 0 && is_superseded(image)) {
+    if (image.key.store == key.store && image.references() == 0 && is_superseded(image) &&
+        image.last_use() < latest(key.store, image.key.device)->published) {
       retire(image);
     }
   }
@@ -172,8 +175,10 @@ std::optional<Shelf::Work> Shelf::begin(const Request& request, std::span<const 
 
   std::unique_ptr<Block> block = memory.allocate(request.bytes, request.exported);
   if (!block) {
-    if (bytes_on(key.device, [](const Image& image) { return image.state == State::retired; }) !=
-        0) {
+    const auto is_going = [](const Image& image) {
+      return image.state == State::retired && image.pins == 0;
+    };
+    if (bytes_on(key.device, is_going) != 0) {
       return std::nullopt;
     }
     if (Image* const victim = choose_victim(request, held)) {
@@ -186,14 +191,15 @@ std::optional<Shelf::Work> Shelf::begin(const Request& request, std::span<const 
         .hint("See what else is using the device. SQL on the table needs no image.");
   }
   Image* const base = latest(key.store, key.device);
-  images_.push_back({key, request.rows, request.bytes, request.exported, std::move(block)});
+  images_.push_back(
+      {key, request.rows, request.bytes, request.exported, request.outdated, std::move(block)});
   return Work{Pin(images_.back()), base != nullptr ? std::optional<Pin>(*base) : std::nullopt};
 }
 
 void Shelf::publish(Image& image, UniqueFd plan) {
   image.block->finish();
   image.plan = std::move(plan);
-  image.touched = Clock::now();
+  image.published = image.touched = Clock::now();
   if (image.state == State::filling) {
     image.state = State::ready;
     stores_[image.key.store].loads += image.exported ? 0 : 1;

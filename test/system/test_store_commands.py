@@ -2,6 +2,9 @@
 
 import pytest
 from stores import CHUNK_ROWS, Twins, series
+from support import in_background
+
+from tools.processes import wait_until
 
 WRITES = [
     "INSERT INTO t VALUES (6, 60), (7, 70), (8, 80)",
@@ -249,3 +252,42 @@ def test_a_parallel_query_runs_in_the_middle_of_a_write(twins, write, query):
         SELECT set_config(name, 'on', false) FROM pg_settings
         WHERE name IN ('force_parallel_mode', 'debug_parallel_query')""")
     twins.run(f"{write} RETURNING (SELECT s FROM in_parallel() AS s WHERE id = id); TABLE t")
+
+
+def test_a_statement_finds_its_rows_after_its_parameter_has_compacted_them(db):
+    create_store(db, "t", "id int", rows="SELECT generate_series(1, 6)")
+    db.run("DELETE FROM t WHERE id = 1")
+    db.run("PREPARE remove(bigint) AS DELETE FROM t WHERE id = 5 AND $1 >= 0")
+    db.run("EXECUTE remove(plcuda.gstore_compact('t'))")
+    assert db.value("SELECT array_agg(id) FROM t") == [2, 3, 4, 6]
+
+
+def test_a_rule_that_has_queued_sees_its_own_deletion(db, connect):
+    create_store(db, "t", "id int", rows="SELECT generate_series(1, 6)")
+    db.run("""CREATE TABLE command (id int); CREATE TABLE audit (ids int[]);
+              CREATE RULE remove AS ON INSERT TO command DO INSTEAD
+                (DELETE FROM t WHERE id = NEW.id; INSERT INTO audit SELECT array_agg(id) FROM t)""")
+    queued = connect()
+    db.run("BEGIN; DELETE FROM t WHERE id = 1; SELECT plcuda.gstore_compact('t')")
+    done = in_background(lambda: queued.run("INSERT INTO command VALUES (5)"))
+    wait_until(lambda: db.value("SELECT pg_blocking_pids(%s)", queued.pid))
+    db.run("COMMIT")
+    done.result(30)
+    assert db.value("TABLE audit") == [2, 3, 4, 6]
+
+
+def test_a_triggers_cursor_outlives_the_block_of_its_first_fetch(db):
+    create_store(db, "t", "id int", rows="VALUES (1)")
+    db.run("""
+        CREATE FUNCTION look() RETURNS trigger LANGUAGE plpgsql AS $$
+        DECLARE ids CURSOR FOR TABLE t; id int;
+        BEGIN
+          OPEN ids;
+          BEGIN FETCH ids INTO id; RAISE division_by_zero;
+          EXCEPTION WHEN division_by_zero THEN END;
+          FETCH ids INTO id; CLOSE ids;
+          RAISE NOTICE '%', id; RETURN NEW;
+        END $$;
+        CREATE TRIGGER look BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION look();
+        INSERT INTO t VALUES (2), (3)""")
+    assert db.notices == ["<NULL>", "2"]

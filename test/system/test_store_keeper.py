@@ -136,6 +136,20 @@ def test_a_superseded_image_goes(on):
     wait_until(lambda: images(on, "a") == [(ROWS - 5,)])
 
 
+def test_each_version_in_use_keeps_an_image_and_the_latest_stays(on, connect):
+    readers = [connect().use_device(on.device_type) for _ in range(2)]
+    for reader in readers:
+        reader.run("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT total('b')")
+        on.run("INSERT INTO a VALUES (0)")
+    use(on, "b")
+    for db in [on, *readers] * 10:
+        use(db, "a")
+    assert statistic(on, "a", "loads") == 3
+    wait_until(lambda: images(on, "a") == [(ROWS + 2,)])
+    for reader in readers:
+        reader.close()
+
+
 def test_the_next_call_outlives_the_keeper(on, cluster, connect):
     use(on, "b")
     held = HeldCall(cluster, on, connect().use_device(on.device_type), "a")
@@ -175,7 +189,14 @@ def mapped_images(pid):
 
 
 @pytest.mark.parametrize(
-    "drop", ["DROP FOREIGN TABLE t", "TRUNCATE t", "DROP EXTENSION plcuda CASCADE", "ROLLBACK"]
+    "drop",
+    [
+        "DROP FOREIGN TABLE t",
+        "TRUNCATE t",
+        "DELETE FROM t",
+        "DROP EXTENSION plcuda CASCADE",
+        "ROLLBACK",
+    ],
 )
 def test_memory_goes_with_a_store_even_from_an_idle_worker(cluster, drop):
     with empty_database(cluster) as db:

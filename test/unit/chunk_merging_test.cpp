@@ -20,7 +20,7 @@ Chunk chunk_of(uint32_t rows, uint32_t width = 4, uint32_t dead = 0) {
 // A store that joins chunks as a commit does.
 struct Simulation {
   void commit(uint32_t rows) {
-    const size_t start = chunks.size() - std::min(chunks.size(), merge_look_back);
+    const size_t start = 0;
     const size_t first_new = chunks.size() - start;
     chunks.push_back(chunk_of(rows, width));
     inserted += rows;

@@ -42,7 +42,7 @@ class ChunkHeader {
 
 // A chunk as one snapshot sees it.
 struct Chunk {
-  int64_t number;  // Orders the chunks of a store, and may be used again.
+  int64_t number;  // Orders the chunks of a store.
   uint64_t id;     // Random, and stands for these contents for good.
   ChunkHeader header;
   RowSet dead;

@@ -5,23 +5,23 @@ namespace {
 
 constexpr size_t fewest_worth_merging = 8;
 
-// How full it is, by rows or by bytes, where full_chunk_bytes is full.
-uint64_t weight(const Chunk& chunk) {
-  return std::max<uint64_t>(chunk.header.bytes(),
-                            chunk.header.rows() * (full_chunk_bytes / most_chunk_rows));
-}
-
-bool is_small(const Chunk& chunk) { return weight(chunk) < full_chunk_bytes / 4; }
-
 }  // namespace
+
+bool MergeRun::extend(const ChunkHeader& chunk, bool is_new) {
+  // How full it is, by rows or by bytes, where full_chunk_bytes is full.
+  const uint64_t weight =
+      std::max<uint64_t>(chunk.bytes(), chunk.rows() * (full_chunk_bytes / most_chunk_rows));
+  const bool is_taken = weight < full_chunk_bytes / 4 && (is_new || weight <= 2 * weight_);
+  weight_ += is_taken ? weight : 0;
+  return is_taken;
+}
 
 std::vector<ChunkRange> choose_merges(std::span<const Chunk> chunks, size_t first_new) {
   std::vector<ChunkRange> ranges;
   for (size_t end = chunks.size(); end > first_new;) {
     size_t begin = end;
-    for (uint64_t taken = 0; begin > 0 && is_small(chunks[begin - 1]) &&
-                             (begin > first_new || weight(chunks[begin - 1]) <= 2 * taken);) {
-      taken += weight(chunks[--begin]);
+    for (MergeRun run; begin > 0 && run.extend(chunks[begin - 1].header, begin > first_new);) {
+      --begin;
     }
     if (end - begin >= fewest_worth_merging) {
       ranges.push_back({begin, end});

@@ -8,8 +8,16 @@
 
 namespace plcuda::gstore {
 
-// A commit looks at this many chunks before its own.
-inline constexpr size_t merge_look_back = 32;
+// Gathers chunks to join, from the last one backward. An old chunk is taken only into one that is
+// half as large again, so a row is seldom rewritten.
+class MergeRun {
+ public:
+  // False if the run cannot take it.
+  bool extend(const ChunkHeader& chunk, bool is_new);
+
+ private:
+  uint64_t weight_ = 0;
+};
 
 struct ChunkRange {
   size_t begin;
@@ -18,8 +26,7 @@ struct ChunkRange {
   bool operator==(const ChunkRange&) const = default;
 };
 
-// `chunks` are the last of a store, and those from `first_new` on are the transaction's. An old
-// chunk is taken only into one that is half as large again, so a row is seldom rewritten.
+// `chunks` are the last of a store, and those from `first_new` on are the transaction's.
 std::vector<ChunkRange> choose_merges(std::span<const Chunk> chunks, size_t first_new);
 
 // Cuts a range into runs whose live rows each fit one chunk.

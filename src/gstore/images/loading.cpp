@@ -81,6 +81,7 @@ Request request_to_begin(const State& state, const ImagePlan& plan, bool exporte
                   .bytes = plan.bytes,
                   .limit = settings::gstore_memory_bytes(),
                   .resident = store.options.resident,
+                  .outdated = state.is_outdated(),
                   .exported = exported};
   strlcpy(request.table_name, store.name.c_str(), sizeof request.table_name);
   strlcpy(request.database_directory,

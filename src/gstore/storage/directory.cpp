@@ -21,9 +21,6 @@ enum RecordColumn {
   dead_rows
 };
 
-// A chunk's number has to fit the first half of a ctid.
-constexpr int64_t last_number = MaxBlockNumber;
-
 Totals totals_of(uint64_t id, const ChunkHeader& header, size_t record_bytes) {
   return {id, header.rows(), 0, static_cast<int64_t>(header.bytes() + record_bytes)};
 }
@@ -48,21 +45,22 @@ void take_record(const Row& row, Chunk& chunk, ChunkRecords& records) {
   records.header = {row.address(), totals_of(id, chunk.header, bytes.size()), row.is_ours()};
 }
 
-Listing list(Location location, const Search& search, size_t most_chunks) {
+Listing list(Location location, const Search& search, const Directory::Wanted& is_wanted = {}) {
   Listing listing;
   Table(Table::chunks, location, AccessShareLock).scan(search, [&](const Row& row) {
     const int64_t number = row.integer(chunk_number);
     const int64_t rows = row.integer(chunk_rows);
-    require_intact(rows > 0 && rows <= most_chunk_rows && number <= last_number,
-                   "A chunk has an invalid record.");
+    require_intact(rows > 0 && rows <= most_chunk_rows, "A chunk has an invalid record.");
     if (listing.chunks.empty() || listing.chunks.back().number != number) {
-      if (listing.chunks.size() == most_chunks) {
-        return false;
-      }
       listing.chunks.push_back({.number = number, .id = 0, .header = {}, .dead = RowSet(rows)});
       listing.records.emplace_back();
     }
     take_record(row, listing.chunks.back(), listing.records.back());
+    if (is_wanted && !row.is_null(header_bytes) && !is_wanted(listing.chunks.back().header)) {
+      listing.chunks.pop_back();
+      listing.records.pop_back();
+      return false;
+    }
     return true;
   });
   for (const Chunk& chunk : listing.chunks) {
@@ -103,13 +101,13 @@ Totals Listing::totals(bool ours) const {
 }
 
 Listing Directory::read(Snapshot snapshot, int64_t from, int64_t to) const {
-  return list(location, {snapshot, Search::Range{lineage, from, to}}, SIZE_MAX);
+  return list(location, {snapshot, Search::Range{lineage, from, to}});
 }
 
-Listing Directory::read_before(int64_t number, size_t count) const {
+Listing Directory::read_before(int64_t number, const Wanted& is_wanted) const {
   Listing listing =
       list(location, {SnapshotSelf, Search::Range{lineage, 0, number - 1}, BackwardScanDirection},
-           count);
+           is_wanted);
   std::reverse(listing.chunks.begin(), listing.chunks.end());
   std::reverse(listing.records.begin(), listing.records.end());
   return listing;
@@ -119,13 +117,9 @@ int64_t Directory::next_number() const {
   int64_t next = 0;
   Table(Table::chunks, location, AccessShareLock)
       .scan({SnapshotSelf, Search::Range{lineage}, BackwardScanDirection}, [&](const Row& row) {
-        next = std::min(row.integer(chunk_number), last_number) + 1;
+        next = row.integer(chunk_number) + 1;
         return false;
       });
-  if (next > last_number) {
-    throw Error(sqlstate::program_limit_exceeded, "gstore_fdw table has used up its chunk numbers")
-        .hint("Copy its rows elsewhere, TRUNCATE it, and load it again.");
-  }
   return next;
 }
 

@@ -33,7 +33,10 @@ struct Directory {
   Listing read(Snapshot snapshot, int64_t from = 0, int64_t to = INT64_MAX) const;
 
   // The rest are for whoever holds the store's write lock, and see its latest state.
-  Listing read_before(int64_t number, size_t count) const;
+
+  // Goes backward, and stops short of the first chunk that is not wanted.
+  using Wanted = std::function<bool(const ChunkHeader&)>;
+  Listing read_before(int64_t number, const Wanted& is_wanted) const;
   int64_t next_number() const;
 
   // Each returns what it adds to the store's totals.

@@ -1,6 +1,7 @@
 #include "gstore/locking.hpp"
 #include "gstore/row_reader.hpp"
 #include "gstore/wrapper/routines.hpp"
+#include "gstore/writer.hpp"
 #include "pg/memory.hpp"
 
 extern "C" {
@@ -17,7 +18,10 @@ class Scan {
   explicit Scan(ForeignScanState* node)
       : node_(node),
         store_(Store::open(RelationGetRelid(node->ss.ss_currentRelation), AccessShareLock)),
-        columns_(columns_in(*store_, pg::call([this] { return planned_attributes(); }))) {}
+        columns_(columns_in(*store_, pg::call([this] { return planned_attributes(); }))) {
+    // Now, since a cursor's first fetch may be in a subtransaction that it outlives.
+    Writer::prepare_read(store_->id, node->ss.ps.state->es_snapshot);
+  }
 
   // It starts at the first row, by when the statement's writer has its lock and its snapshot.
   bool next(TupleTableSlot* slot) {
