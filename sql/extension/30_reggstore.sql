@@ -48,5 +48,10 @@ $$;
 CREATE CAST (reggstore AS pg_catalog.oid) WITHOUT FUNCTION AS IMPLICIT;
 CREATE CAST (reggstore AS pg_catalog.regclass) WITHOUT FUNCTION AS IMPLICIT;
 CREATE CAST (reggstore AS pg_catalog.int4) WITHOUT FUNCTION AS ASSIGNMENT;
-CREATE CAST (reggstore AS pg_catalog.int8) WITH FUNCTION pg_catalog.int8(pg_catalog.oid) AS ASSIGNMENT;
+
+-- pg_upgrade cannot restore this cast if it borrows pg_catalog.int8(oid).
+CREATE FUNCTION plcuda.int8(reggstore) RETURNS pg_catalog.int8
+  AS 'oidtoi8' LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION plcuda.int8(reggstore) IS 'convert reggstore to int8';
+CREATE CAST (reggstore AS pg_catalog.int8) WITH FUNCTION plcuda.int8(reggstore) AS ASSIGNMENT;
 
