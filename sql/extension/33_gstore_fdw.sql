@@ -26,7 +26,7 @@ CREATE EVENT TRIGGER plcuda_gstore_start ON ddl_command_start
 CREATE EVENT TRIGGER plcuda_gstore_drop ON sql_drop EXECUTE FUNCTION plcuda.gstore_event();
 
 CREATE EVENT TRIGGER plcuda_gstore_end ON ddl_command_end
-  WHEN TAG IN ('ALTER DOMAIN', 'ALTER FOREIGN TABLE', 'ALTER TABLE',
+  WHEN TAG IN ('ALTER DOMAIN', 'ALTER FOREIGN TABLE', 'ALTER TABLE', 'ALTER TYPE',
                'CREATE FOREIGN TABLE', 'CREATE FUNCTION', 'CREATE MATERIALIZED VIEW',
                'CREATE PROCEDURE', 'CREATE SCHEMA', 'CREATE TABLE', 'CREATE VIEW')
   EXECUTE FUNCTION plcuda.gstore_event();

@@ -73,7 +73,9 @@ REWRITES = [
     "ALTER TABLE parent ALTER id TYPE real",
     "ALTER TABLE t ADD more int DEFAULT 7",
     "ALTER TABLE parent ADD more int DEFAULT 7",
+    "ALTER TABLE t ADD more int DEFAULT 7, ALTER more SET DEFAULT NULL",
     "ALTER TABLE t ADD more seven",
+    "ALTER TABLE t ADD more seven, ALTER more SET DEFAULT NULL",
     "ALTER TABLE t ADD more serial",
     "ALTER TABLE t ADD more int GENERATED ALWAYS AS IDENTITY",
     "ALTER TABLE t ADD more int GENERATED ALWAYS AS (id + 1) STORED",
@@ -114,6 +116,27 @@ def test_a_composite_type_cannot_change_under_stored_values(twins, change):
         CREATE TABLE row_type (a int)""")
     twins.create("u", "p pair, n nest, r row_type", rows="""VALUES ('(2)', '("{(3)}")', '(4)')""")
     twins.fails(change, "0A000")
+
+
+@pytest.mark.parametrize(
+    ("change", "sqlstate"),
+    [
+        ("ALTER ATTRIBUTE note TYPE varchar(3)", "0A000"),
+        ("ADD ATTRIBUTE more seven", "0A000"),
+        ("ADD ATTRIBUTE more required", "23502"),
+    ],
+)
+def test_a_change_of_a_typed_table_is_checked_in_its_partitions(db, change, sqlstate):
+    create_store(db, "t", "id int, note text", rows="VALUES (1, 'abcdef')")
+    db.run("""
+        CREATE DOMAIN seven AS int DEFAULT 7;
+        CREATE DOMAIN required AS int NOT NULL;
+        CREATE TYPE shape AS (id int, note text);
+        CREATE TABLE p OF shape PARTITION BY LIST (id);
+        ALTER TABLE p ATTACH PARTITION t DEFAULT""")
+    assert db.error(f"ALTER TYPE shape {change} CASCADE").sqlstate == sqlstate
+    assert contents(db, "p") == [(1, "abcdef")]
+    db.run(f"TRUNCATE t; ALTER TYPE shape {change} CASCADE")
 
 
 def test_rows_of_the_same_transaction_forbid_a_change_of_type(db):

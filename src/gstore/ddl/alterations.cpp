@@ -96,9 +96,21 @@ void require_no_stored_rows(Oid relation, std::string_view change) {
   }
 }
 
-bool has_default(Oid relation, int attribute) {
-  const pg::OpenRelation table(relation, NoLock);
-  const Node* const value = pg::call([&] { return build_column_default(table.get(), attribute); });
+bool is_null_literal(const Node* raw) {
+  while (IsA(raw, TypeCast)) {
+    raw = castNode(TypeCast, raw)->arg;
+  }
+  return IsA(raw, A_Const) && castNode(A_Const, raw)->isnull;
+}
+
+bool has_default(const ObjectAddress& column, const ColumnDef& definition) {
+  // The same command may have replaced this one in the catalog since.
+  if (definition.raw_default != nullptr && !is_null_literal(definition.raw_default)) {
+    return true;
+  }
+  const pg::OpenRelation table(column.objectId, NoLock);
+  const Node* const value =
+      pg::call([&] { return build_column_default(table.get(), column.objectSubId); });
   return value != nullptr &&
          !(IsA(value, Const) && reinterpret_cast<const Const*>(value)->constisnull);
 }
@@ -126,15 +138,20 @@ void after_alter_table(const CollectedCommand& command) {
     return *castNode(AlterTableCmd, step->parsetree);
   };
 
+  // ALTER TYPE names a composite type, and only its steps name the tables of that type.
+  std::set<Oid> altered{relation};
+
   // Refusals come first, since the rows cannot be read under a definition that is refused.
   for (const CollectedATSubcmd* step : steps) {
     const AlterTableType type = action_of(step).subtype;
     const ObjectAddress& column = step->address;
     if (type == AT_AlterColumnType) {
-      require_no_stored_rows(relation, "change the type of a column");
-    } else if ((type == AT_AddColumn || type == AT_AddColumnRecurse) && column.objectSubId > 0 &&
-               has_default(column.objectId, column.objectSubId)) {
-      require_no_stored_rows(relation, "add a column with a default");
+      require_no_stored_rows(column.objectId, "change the type of a column");
+    } else if ((type == AT_AddColumn || type == AT_AddColumnRecurse) && column.objectSubId > 0) {
+      altered.insert(column.objectId);
+      if (has_default(column, *castNode(ColumnDef, action_of(step).def))) {
+        require_no_stored_rows(column.objectId, "add a column with a default");
+      }
     } else if (type == AT_GenericOptions && is_store(relation)) {
       after_changing_options(relation);
     }
@@ -164,7 +181,9 @@ void after_alter_table(const CollectedCommand& command) {
     }
   }
   if (!checks.added_columns.empty() || !checks.not_null_columns.empty() || checks.new_constraints) {
-    validate_family(relation, checks);
+    for (const Oid table : altered) {
+      validate_family(table, checks);
+    }
   }
 }
 
