@@ -191,6 +191,25 @@ def test_merge_fires_triggers_and_runs_its_query_once(db, target):
     assert sorted(db.notices) == ["INSERT 2", "UPDATE 1", "UPDATE 1"]
 
 
+def test_merge_of_an_underestimated_query_has_no_nested_loop(db):
+    create_store(db, "t", "id int, x int", rows=series(2000, "i, 0"))
+    db.run("""
+        LOAD 'auto_explain';
+        SET auto_explain.log_min_duration = 0;
+        SET auto_explain.log_nested_statements = on;
+        SET auto_explain.log_level = notice""")
+    query = series(500, "7 * i AS id, 1 AS x") + " WHERE i + 0 = i AND i * 1 = i"
+    assert merge(db, "{id}", query) == 500
+    (plan,) = [notice for notice in db.notices if "CTE updated" in notice]
+    assert "Nested Loop" not in plan
+
+
+def test_merge_runs_its_query_under_the_settings_of_the_caller(db):
+    create_store(db, "t", "id int, setting text")
+    merge(db, "{id}", "SELECT 1 AS id, current_setting('enable_nestloop') AS setting")
+    assert contents(db, "t") == [(1, "on")]
+
+
 def test_merge_across_chunks_matches_the_merge_statement(db):
     db.run(f"CREATE TABLE heap AS {series(CHUNK_ROWS + 5000, 'i AS id, i AS x')}")
     create_store(db, "t", "id int, x int", rows="TABLE heap")

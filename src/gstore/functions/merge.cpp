@@ -10,7 +10,9 @@
 #include "pg/values.hpp"
 
 extern "C" {
+#include <executor/spi.h>
 #include <utils/builtins.h>
+#include <utils/guc.h>
 #include <utils/reltrigger.h>
 }
 
@@ -72,6 +74,37 @@ std::string known_keys(const Store& store, const Clauses& sql) {
                      pg::relation_name(store.id), sql.target_matches);
 }
 
+struct Outcome {
+  Datum written;
+  bool has_null_key;
+  bool has_repeated_key;
+};
+
+// A store has no index, so a nested loop is quadratic as soon as the query is underestimated. The
+// settings last only while the statement is planned: triggers and functions run under the caller's.
+Outcome run_without_nested_loops(const std::string& statement) {
+  return pg::call([&] {
+    SPI_connect();
+    SPIPlanPtr plan = SPI_prepare(statement.c_str(), 0, nullptr);
+    const int level = NewGUCNestLevel();
+    // The penalty on a loop that the query cannot do without would set off compilation.
+    for (const char* const name : {"enable_nestloop", "jit"}) {
+      set_config_option(name, "off", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
+    }
+    ReleaseCachedPlan(SPI_plan_get_cached_plan(plan), nullptr);
+    AtEOXact_GUC(true, level);
+
+    if (const int status = SPI_execute_plan(plan, nullptr, nullptr, false, 0); status < 0) {
+      elog(ERROR, "could not run a statement: %s", SPI_result_code_string(status));
+    }
+    Datum values[3];
+    bool nulls[3];
+    heap_deform_tuple(SPI_tuptable->vals[0], SPI_tuptable->tupdesc, values, nulls);
+    SPI_finish();
+    return Outcome{values[0], DatumGetBool(values[1]), DatumGetBool(values[2])};
+  });
+}
+
 Datum merge(FunctionCallInfo fcinfo) {
   const std::shared_ptr<const Store> store = Store::open(PG_GETARG_OID(0), RowExclusiveLock);
   const pg::Texts keys = pg::texts_of(PG_GETARG_DATUM(1));
@@ -85,10 +118,8 @@ Datum merge(FunctionCallInfo fcinfo) {
     add_key(*store, query, pg::require_name(keys[i]), i, sql);
   }
 
-  const std::vector<Datum> result =
-      pg::query(
-          fmt::format(
-              R"(WITH source AS MATERIALIZED (SELECT *, {casts} FROM ({query}) AS given ({values})),
+  const Outcome outcome = run_without_nested_loops(fmt::format(
+      R"(WITH source AS MATERIALIZED (SELECT *, {casts} FROM ({query}) AS given ({values})),
 updated AS (UPDATE ONLY {table} AS target SET {assignments} FROM source WHERE {target_matches}
             RETURNING {target_keys}),
 known AS ({known}),
@@ -97,23 +128,20 @@ inserted AS (INSERT INTO {table} ({columns}) SELECT {values} FROM source
 SELECT (SELECT pg_catalog.count(*) FROM updated) + (SELECT pg_catalog.count(*) FROM inserted),
        EXISTS (SELECT FROM source WHERE {keys_are_null}),
        EXISTS (SELECT FROM source GROUP BY {keys} HAVING pg_catalog.count(*) > 1))",
-              fmt::arg("table", pg::relation_name(store->id)), fmt::arg("query", query.text),
-              fmt::arg("known", known_keys(*store, sql)), fmt::arg("casts", sql.casts),
-              fmt::arg("values", sql.values), fmt::arg("columns", sql.columns),
-              fmt::arg("assignments", sql.assignments), fmt::arg("keys", sql.keys),
-              fmt::arg("target_keys", sql.target_keys),
-              fmt::arg("target_matches", sql.target_matches),
-              fmt::arg("known_matches", sql.known_matches),
-              fmt::arg("keys_are_null", sql.keys_are_null)))
-          .at(0);
-  if (DatumGetBool(result[1])) {
+      fmt::arg("table", pg::relation_name(store->id)), fmt::arg("query", query.text),
+      fmt::arg("known", known_keys(*store, sql)), fmt::arg("casts", sql.casts),
+      fmt::arg("values", sql.values), fmt::arg("columns", sql.columns),
+      fmt::arg("assignments", sql.assignments), fmt::arg("keys", sql.keys),
+      fmt::arg("target_keys", sql.target_keys), fmt::arg("target_matches", sql.target_matches),
+      fmt::arg("known_matches", sql.known_matches), fmt::arg("keys_are_null", sql.keys_are_null)));
+  if (outcome.has_null_key) {
     throw Error(sqlstate::null_value_not_allowed, "the query has a row whose key is null");
   }
-  if (DatumGetBool(result[2])) {
+  if (outcome.has_repeated_key) {
     throw Error(sqlstate::cardinality_violation, "the query has two rows with the same key")
         .hint("Choose one of them, as with SELECT DISTINCT ON.");
   }
-  return result[0];
+  return outcome.written;
 }
 
 }  // namespace
