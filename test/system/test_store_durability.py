@@ -206,3 +206,23 @@ def test_pg_upgrade_keeps_a_store():
         db.run("INSERT INTO t VALUES (2, 'sad')")
         assert contents(db, "t") == [(1, "glad"), (2, "sad")]
         assert db.value("SELECT 't'::reggstore::int8 = 't'::regclass::int8")
+
+
+def test_a_subscriber_waits_for_a_store_that_it_lacks():
+    settings = {"wal_level": "logical", "wal_retrieve_retry_interval": "100ms"}
+    with temporary_cluster(settings) as server, ExitStack() as stack:
+        publisher = stack.enter_context(closing(Session(server.connect(), "public")))
+        publisher.run("CREATE DATABASE subscriber")
+        publisher.run("CREATE PUBLICATION everything FOR ALL TABLES")
+        publisher.run("SELECT pg_create_logical_replication_slot('s', 'pgoutput')")
+        subscriber = stack.enter_context(closing(Session(server.connect("subscriber"), "public")))
+        subscriber.run("CREATE EXTENSION plcuda")
+        subscriber.run(f"""
+            CREATE SUBSCRIPTION s CONNECTION 'host={server.home} dbname=postgres user={SUPERUSER}'
+            PUBLICATION everything WITH (create_slot = false, copy_data = false)""")
+
+        create_store(publisher, "t", "id int", rows=series(2))
+        processes.wait_until(lambda: "table public.t does not exist" in server.log.read_text())
+        create_store(subscriber, "t", "id int")
+        processes.wait_until(lambda: contents(subscriber, "t"))
+        assert contents(subscriber, "t") == [(1,), (2,)]

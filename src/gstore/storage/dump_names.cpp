@@ -7,6 +7,7 @@
 extern "C" {
 #include <catalog/namespace.h>
 #include <catalog/pg_namespace.h>
+#include <replication/logicalworker.h>
 #include <utils/builtins.h>
 #include <utils/lsyscache.h>
 #include <utils/regproc.h>
@@ -69,7 +70,15 @@ Oid restored_store(const std::optional<std::string>& name) {
     return RangeVarGetRelid(makeRangeVarFromNameList(stringToQualifiedNameList(name->c_str())),
                             AccessShareLock, true);
   });
-  return is_store(relation) ? relation : InvalidOid;
+  if (is_store(relation)) {
+    return relation;
+  }
+  // A publisher does not send rows again, so the worker must stop as it does for any other table.
+  if (IsLogicalWorker()) {
+    throw Error(sqlstate::object_not_in_prerequisite_state,
+                "logical replication target gstore_fdw table {} does not exist", *name);
+  }
+  return InvalidOid;
 }
 
 RestoredColumn restored_column(Oid store, const pg::Texts& texts, size_t position) {

@@ -15,7 +15,7 @@ std::optional<std::string> dumped_store_name(Oid store);
 // Appends the column's name and type, or two NULLs if it is dropped. Returns whether it exists.
 bool dump_column(Oid store, int attribute, Oid type, pg::Texts& texts);
 
-// 0 if there is no such store, as when the dump left it out.
+// 0 if there is no such store, as when the dump left it out. Logical replication gets an error.
 Oid restored_store(const std::optional<std::string>& name);
 
 struct RestoredColumn {
