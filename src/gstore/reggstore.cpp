@@ -6,11 +6,16 @@
 #include "pg/catalog.hpp"
 
 extern "C" {
+#include <access/genam.h>
+#include <access/table.h>
+#include <access/xact.h>
 #include <catalog/dependency.h>
 #include <catalog/pg_class.h>
+#include <catalog/pg_depend.h>
 #include <catalog/pg_type.h>
 #include <nodes/nodeFuncs.h>
 #include <utils/builtins.h>
+#include <utils/fmgroids.h>
 #include <utils/inval.h>
 #include <utils/plancache.h>
 }
@@ -76,6 +81,23 @@ bool find_stores(Node* node, std::set<Oid>* stores) {
   return expression_tree_walker(node, walker, stores);
 }
 
+// A transaction may come by the same object several times.
+void drop_those_linked(const ObjectAddress& object, std::set<Oid>& stores) {
+  ScanKeyData keys[2];
+  ScanKeyInit(&keys[0], Anum_pg_depend_classid, BTEqualStrategyNumber, F_OIDEQ, object.classId);
+  ScanKeyInit(&keys[1], Anum_pg_depend_objid, BTEqualStrategyNumber, F_OIDEQ, object.objectId);
+  Relation catalog = table_open(DependRelationId, AccessShareLock);
+  SysScanDesc scan = systable_beginscan(catalog, DependDependerIndexId, true, nullptr, 2, keys);
+  while (HeapTuple row = systable_getnext(scan)) {
+    const auto& link = *reinterpret_cast<Form_pg_depend>(GETSTRUCT(row));
+    if (link.refclassid == RelationRelationId && link.refobjsubid == 0) {
+      stores.erase(link.refobjid);
+    }
+  }
+  systable_endscan(scan);
+  table_close(catalog, AccessShareLock);
+}
+
 }  // namespace
 
 bool is_reggstore(Oid type) {
@@ -89,10 +111,15 @@ void depend_on_named_stores(const ObjectAddress& object, Node* tree) {
   std::set<Oid> stores;
   pg::call([&] {
     find_stores(tree, &stores);
+    if (stores.empty()) {
+      return;
+    }
+    drop_those_linked(object, stores);
     for (const Oid store : stores) {
       const ObjectAddress named{RelationRelationId, store, 0};
       recordDependencyOn(&object, &named, DEPENDENCY_NORMAL);
     }
+    CommandCounterIncrement();
   });
 }
 

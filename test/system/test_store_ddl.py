@@ -306,3 +306,31 @@ def test_foreign_tables_of_other_wrappers_are_left_alone(db):
         ALTER TABLE t ALTER id TYPE real, ADD more int NOT NULL DEFAULT 1, ADD CHECK (id > 0)""")
     assert db.error("SELECT 't'::reggstore").sqlstate == "42809"
     db.run(f"DROP FOREIGN DATA WRAPPER {db.schema} CASCADE")
+
+
+@pytest.mark.parametrize(
+    "definition",
+    [
+        "CREATE TABLE u (n bigint DEFAULT {size}); ALTER TABLE u ADD more int",
+        "CREATE TABLE u (n bigint CHECK (n < {size}))",
+        "ALTER TABLE heap ALTER n SET DEFAULT {size}",
+        "ALTER TABLE heap ADD CHECK (n < {size}); ALTER TABLE heap ALTER n TYPE int",
+        "CREATE VIEW v AS TABLE heap; ALTER VIEW v ALTER n SET DEFAULT {size}",
+        "CREATE POLICY p ON heap USING (n < {size}) WITH CHECK (n < {size})",
+        "CREATE POLICY p ON heap; ALTER POLICY p ON heap WITH CHECK (n < (SELECT {size}))",
+        "CREATE RULE r AS ON INSERT TO heap WHERE NEW.n > {size} DO INSTEAD NOTHING",
+        "CREATE RULE r AS ON INSERT TO heap DO ALSO SELECT {size}",
+        """CREATE TRIGGER g BEFORE UPDATE ON heap FOR EACH ROW WHEN (NEW.n > {size})
+           EXECUTE FUNCTION suppress_redundant_updates_trigger()""",
+        "CREATE DOMAIN d AS bigint DEFAULT {size}",
+        "CREATE DOMAIN d AS bigint; ALTER DOMAIN d ADD CHECK (VALUE < {size})",
+    ],
+)
+def test_an_expression_depends_on_the_store_that_it_names(db, definition):
+    create_store(db, "t", "id int")
+    db.run("CREATE TABLE heap (n bigint)")
+    db.run(definition.format(size="gstore_fdw_nitems('t')"))
+    links = "SELECT count(*) FROM pg_depend WHERE refobjid = 't'::regclass AND deptype = 'n'"
+    assert db.value(links) == 1
+    assert db.error("DROP FOREIGN TABLE t").sqlstate == "2BP01"
+    db.run("DROP FOREIGN TABLE t CASCADE; INSERT INTO heap DEFAULT VALUES")

@@ -204,6 +204,18 @@ def test_objects_that_name_a_store_are_restored_after_it(source, target, transfe
     assert target.value("TABLE total") == 6
 
 
+def test_a_table_whose_definition_names_a_store_is_restored_after_it(source, target, transfer):
+    create_store(source, "z", "id int", rows=series(3))
+    source.run("""
+        CREATE TABLE a (n bigint DEFAULT gstore_fdw_nitems('z'));
+        CREATE TABLE b (n bigint CHECK (n IS NULL OR n <= gstore_fdw_nitems('z')));
+        CREATE DOMAIN size AS bigint DEFAULT gstore_fdw_nitems('z');
+        CREATE TABLE c (n size);
+        INSERT INTO a DEFAULT VALUES; INSERT INTO b DEFAULT VALUES; INSERT INTO c DEFAULT VALUES""")
+    transfer()
+    assert [contents(target, name) for name in "abc"] == [[(3,)], [(None,)], [(3,)]]
+
+
 def test_a_restored_store_can_be_refreshed(source, target, transfer):
     source.run("CREATE TABLE origin AS SELECT 1 AS a, 2 AS b, 3 AS c")
     source.run("SELECT plcuda.gstore_create('t', 'TABLE origin')")

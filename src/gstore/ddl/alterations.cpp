@@ -1,6 +1,7 @@
 #include "gstore/ddl/alterations.hpp"
 
 #include "gstore/column_types.hpp"
+#include "gstore/ddl/links.hpp"
 #include "gstore/ddl/validation.hpp"
 #include "gstore/hooks.hpp"
 #include "gstore/state.hpp"
@@ -137,6 +138,10 @@ void after_alter_table(const CollectedCommand& command) {
   const auto action_of = [](const CollectedATSubcmd* step) -> const AlterTableCmd& {
     return *castNode(AlterTableCmd, step->parsetree);
   };
+
+  for (const Oid member : with_descendants(relation)) {
+    link_to_stores({RelationRelationId, member, 0});
+  }
 
   // ALTER TYPE names a composite type, and only its steps name the tables of that type.
   std::set<Oid> altered{relation};

@@ -1,40 +1,16 @@
 // The event trigger, through which stores learn of DDL.
 #include "gstore/ddl/alterations.hpp"
+#include "gstore/ddl/links.hpp"
 #include "gstore/hooks.hpp"
-#include "gstore/reggstore.hpp"
 #include "gstore/storage/versions.hpp"
-#include "pg/catalog.hpp"
 #include "pg/sql.hpp"
 
 extern "C" {
-#include <catalog/pg_rewrite.h>
 #include <commands/event_trigger.h>
 }
 
 namespace plcuda::gstore {
 namespace {
-
-void link_view(Oid view) {
-  pg::search_catalog({RewriteRelationId, RewriteRelRulenameIndexId, Anum_pg_rewrite_ev_class, view},
-                     [](HeapTuple row, TupleDesc columns) {
-                       if (pg::is_ours(row)) {
-                         depend_on_named_stores(
-                             {RewriteRelationId, pg::form_of<FormData_pg_rewrite>(row).oid, 0},
-                             pg::tree_in(row, columns, Anum_pg_rewrite_ev_action));
-                       }
-                     });
-}
-
-void link_function(Oid function) {
-  pg::search_catalog(
-      {ProcedureRelationId, ProcedureOidIndexId, Anum_pg_proc_oid, function},
-      [function](HeapTuple row, TupleDesc columns) {
-        for (const int column : {Anum_pg_proc_prosqlbody, Anum_pg_proc_proargdefaults}) {
-          depend_on_named_stores({ProcedureRelationId, function, 0},
-                                 pg::tree_in(row, columns, column));
-        }
-      });
-}
 
 void after(const CollectedCommand& command) {
   if (command.type == SCT_AlterTable) {
@@ -43,6 +19,7 @@ void after(const CollectedCommand& command) {
   if (command.type != SCT_Simple) {
     return;
   }
+  link_to_stores(command.d.simple.address);
   const Oid object = command.d.simple.address.objectId;
   switch (nodeTag(command.parsetree)) {
     case T_CreateStmt:
@@ -50,11 +27,6 @@ void after(const CollectedCommand& command) {
       return after_create_table(object);
     case T_AlterDomainStmt:
       return after_alter_domain(object, *castNode(AlterDomainStmt, command.parsetree));
-    case T_ViewStmt:
-    case T_CreateTableAsStmt:
-      return link_view(object);
-    case T_CreateFunctionStmt:
-      return link_function(object);
     default:
       return;
   }
