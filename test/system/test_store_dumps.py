@@ -148,6 +148,17 @@ def test_excluding_stores_spares_the_others(source, target, transfer, excluded):
     assert contents(target, "a") == []
 
 
+def test_excluding_stores_works_with_triggers_disabled(source, target, transfer):
+    for number, name in enumerate("abc"):
+        create_store(source, name, "id int", rows=f"VALUES ({number})")
+    transfer("--schema-only", "-Ta", "-Tc")
+    transfer("--data-only", "--disable-triggers", "-Ta", "-Tc")
+    assert contents(target, "b") == [(1,)]
+    source.run("DROP FOREIGN TABLE a, c")
+    assert internal_rows(target) == internal_rows(source)
+    assert target.rows("SELECT DISTINCT tgenabled::text FROM pg_trigger") == [("A",)]
+
+
 def test_data_can_be_restored_apart_from_the_schema_but_only_once(
     cluster, source, target, transfer
 ):

@@ -9,9 +9,11 @@
 #include "pg/catalog.hpp"
 
 extern "C" {
+#include <access/xact.h>
 #include <catalog/namespace.h>
 #include <catalog/partition.h>
 #include <catalog/pg_inherits.h>
+#include <commands/trigger.h>
 #include <rewrite/rewriteHandler.h>
 #include <utils/lsyscache.h>
 }
@@ -130,6 +132,23 @@ void after_attaching(const PartitionCmd& command) {
   validate_default_sibling(partition);
 }
 
+// pg_dump --disable-triggers turns all of a table's triggers off, and then on but not ALWAYS. The
+// guard on the internal tables must outlast both: it drops the rows of stores that were left out.
+void keep_guards(Oid relation) {
+  const pg::OpenRelation table(relation, NoLock);
+  pg::call([&] {
+    const TriggerDesc* const triggers = CopyTriggerDesc(table->trigdesc);
+    for (int i = 0; triggers != nullptr && i < triggers->numtriggers; ++i) {
+      const Trigger& trigger = triggers->triggers[i];
+      if (pg::is_c_function(trigger.tgfoid, "plcuda_gstore_guard")) {
+        EnableDisableTrigger(table.get(), trigger.tgname, TRIGGER_FIRES_ALWAYS, false,
+                             ShareRowExclusiveLock);
+      }
+    }
+    CommandCounterIncrement();
+  });
+}
+
 }  // namespace
 
 void after_alter_table(const CollectedCommand& command) {
@@ -180,6 +199,10 @@ void after_alter_table(const CollectedCommand& command) {
         break;
       case AT_AttachPartition:
         after_attaching(*castNode(PartitionCmd, action_of(step).def));
+        break;
+      case AT_DisableTrigAll:
+      case AT_EnableTrigAll:
+        keep_guards(relation);
         break;
       default:
         break;
