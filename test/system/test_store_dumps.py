@@ -179,6 +179,42 @@ def test_data_is_not_restored_into_a_store_with_rows_of_its_own(cluster, source,
     assert contents(target, "t") == [(9,)]
 
 
+def restore_with_one_warning(cluster, source, target, *options):
+    dump = run_client(cluster, "pg_dump", *options, name_of(source)).stdout
+    restore = run_client(cluster, "psql", "-Xq", "-vON_ERROR_STOP=1", name_of(target), script=dump)
+    (warning,) = [line for line in restore.stderr.splitlines() if b"WARNING" in line]
+    return warning.decode()
+
+
+def test_a_value_that_cannot_be_restored_damages_only_its_store(cluster, source, target):
+    source.run("CREATE TABLE heap (id int PRIMARY KEY)")
+    create_store(source, "bad", "r regclass", rows="VALUES ('heap_pkey')")
+    create_store(source, "good", "r regclass, id int", rows="VALUES ('heap', 1)")
+    assert "public.bad" in restore_with_one_warning(cluster, source, target)
+    assert contents(target, "good") == [("heap", 1)]
+    assert target.error("TABLE bad").sqlstate == "XX001"
+    run_client(cluster, "pg_dump", name_of(target))
+    target.run("TRUNCATE bad; INSERT INTO bad VALUES ('heap_pkey')")
+    assert contents(target, "bad") == [("heap_pkey",)]
+
+
+@pytest.mark.parametrize("change", ["DROP v, ADD v real", "RENAME v TO w"])
+@pytest.mark.parametrize("column_type", ["int", "regclass"])
+def test_a_changed_column_damages_only_its_store(
+    cluster, source, target, transfer, change, column_type
+):
+    create_store(source, "bad", f"v {column_type}", rows="VALUES (1259)")
+    create_store(source, "good", "id int", rows="VALUES (1)")
+    transfer("--schema-only")
+    target.run(f"ALTER TABLE bad {change}")
+    assert "public.bad" in restore_with_one_warning(cluster, source, target, "--data-only")
+    assert contents(target, "good") == [(1,)]
+    assert target.error("TABLE bad").sqlstate == "42804"
+    run_client(cluster, "pg_dump", name_of(target))
+    target.run("TRUNCATE bad; INSERT INTO bad DEFAULT VALUES")
+    assert contents(target, "bad") == [(None,)]
+
+
 def test_data_is_not_read_as_another_type(cluster, source, target):
     create_store(source, "t", "id int", rows=series(3))
     target.run("CREATE EXTENSION plcuda")

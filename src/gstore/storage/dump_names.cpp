@@ -90,15 +90,20 @@ RestoredColumn restored_column(Oid store, const pg::Texts& texts, size_t positio
     return {};
   }
   const std::shared_ptr<const Store> table = Store::open(store, AccessShareLock);
-  const size_t column = table->find_column(*name);
-  const Oid type = table->columns[column].declared_type;
-  if (qualified_type_name(type) != texts[position + 1]) {
-    throw Error(sqlstate::datatype_mismatch,
-                R"(column "{}" of relation "{}" has another type in the dump)", *name, table->name)
-        .detail("It is {} here, and {} there.", qualified_type_name(type),
-                texts[position + 1].value_or("unknown"));
+  RestoredColumn stand_in;
+  for (size_t i = 0; i < table->columns.size(); ++i) {
+    const Column& column = table->columns[i];
+    if (column.is_dropped()) {
+      continue;
+    }
+    const auto attribute = static_cast<AttrNumber>(i + 1);
+    if (column.name == *name) {
+      const bool fits = qualified_type_name(column.declared_type) == texts[position + 1];
+      return {attribute, fits ? column.declared_type : InvalidOid};
+    }
+    stand_in.attribute = attribute;
   }
-  return {static_cast<AttrNumber>(column + 1), type};
+  return stand_in;
 }
 
 Error invalid_dump() {

@@ -19,11 +19,12 @@ bool dump_column(Oid store, int attribute, Oid type, pg::Texts& texts);
 Oid restored_store(const std::optional<std::string>& name);
 
 struct RestoredColumn {
-  int16 attribute = 0;  // 0 if there is none.
-  Oid type = InvalidOid;
+  int16 attribute = 0;    // 0 if there is none.
+  Oid type = InvalidOid;  // 0 if the dump does not fit, which makes readers refuse the store.
 };
 
-// Reads what dump_column() put at that position. Throws if the column now has another type.
+// Reads what dump_column() put at that position. If the store lacks the column, another stands in
+// for it without a type, so that the values do not vanish in silence.
 RestoredColumn restored_column(Oid store, const pg::Texts& texts, size_t position);
 
 Error invalid_dump();

@@ -5,11 +5,15 @@
 #include "gstore/format/checks.hpp"
 #include "gstore/format/chunk.hpp"
 #include "gstore/storage/dump_names.hpp"
+#include "pg/messages.hpp"
 #include "pg/values.hpp"
 
 extern "C" {
+#include <access/xact.h>
 #include <mb/pg_wchar.h>
+#include <replication/logicalworker.h>
 #include <utils/lsyscache.h>
+#include <utils/resowner.h>
 }
 
 namespace plcuda::gstore::storage {
@@ -27,6 +31,58 @@ struct TypedHead {
 Bytes first_argument(FunctionCallInfo fcinfo) {
   const varlena* const value = pg::detoast(PG_GETARG_DATUM(0));
   return bytes_at(VARDATA(value), VARSIZE(value) - VARHDRSZ);
+}
+
+// One COPY restores all stores, so an error would damage them all. Logical replication tries again.
+void report_damage(const std::string& store, const std::string& reason) {
+  pg::report(
+      IsLogicalWorker() ? ERROR : WARNING,
+      Error(sqlstate::data_corrupted, "could not restore the rows of gstore_fdw table {}", store)
+          .detail("{}", reason)
+          .hint("TRUNCATE the table, and load it again."));
+}
+
+// Returns the message of an error that the data is to blame for. Others, such as a cancel, go on.
+std::optional<std::string> refusal_in(const std::function<void()>& read) {
+  if (IsInParallelMode()) {  // It allows no subtransaction, and no restore runs in it.
+    read();
+    return std::nullopt;
+  }
+  MemoryContext memory = CurrentMemoryContext;
+  ResourceOwner owner = CurrentResourceOwner;
+  const auto finish = [&](void (*end)()) {
+    pg::call(end);
+    MemoryContextSwitchTo(memory);
+    CurrentResourceOwner = owner;
+  };
+  pg::call([] { BeginInternalSubTransaction(nullptr); });
+  MemoryContextSwitchTo(memory);
+  ErrorData* error = nullptr;
+  pg::call([&] {
+    PG_TRY();
+    { pg::boundary(read); }
+    PG_CATCH();
+    {
+      // Not as pg::call would: its copy would go with the subtransaction.
+      MemoryContextSwitchTo(memory);
+      error = CopyErrorData();
+      FlushErrorState();
+    }
+    PG_END_TRY();
+  });
+  finish(error != nullptr ? RollbackAndReleaseCurrentSubTransaction : ReleaseCurrentSubTransaction);
+  if (error == nullptr) {
+    return std::nullopt;
+  }
+  switch (ERRCODE_TO_CATEGORY(error->sqlerrcode)) {
+    case ERRCODE_DATA_EXCEPTION:
+    case ERRCODE_INTEGRITY_CONSTRAINT_VIOLATION:
+    case ERRCODE_INVALID_SCHEMA_NAME:
+    case ERRCODE_SYNTAX_ERROR_OR_ACCESS_RULE_VIOLATION:
+      return error->message;
+    default:
+      throw pg::ServerError{error};
+  }
 }
 
 Datum key_in(FunctionCallInfo fcinfo) { PG_RETURN_OID(restored_store(PG_GETARG_CSTRING(0))); }
@@ -56,7 +112,12 @@ Datum slots_in(FunctionCallInfo fcinfo) {
   std::vector<Slot> slots;
   for (size_t position = 2; position < texts.size(); position += 2) {
     const RestoredColumn column = restored_column(store, texts, position);
-    if (column.attribute != 0 && texts[1] != GetDatabaseEncodingName() &&
+    if (column.attribute != 0 && !OidIsValid(column.type)) {
+      report_damage(texts[0].value_or(""), fmt::format(R"(It has no column "{}" of type {}.)",
+                                                       texts[position].value_or(""),
+                                                       texts[position + 1].value_or("unknown")));
+    }
+    if (OidIsValid(column.type) && texts[1] != GetDatabaseEncodingName() &&
         pg::call([&] { return is_portable(column.type) && may_hold_text(column.type); })) {
       throw Error(sqlstate::feature_not_supported,
                   "cannot restore gstore_fdw table {} into a database of another encoding",
@@ -100,7 +161,7 @@ Datum values_in(FunctionCallInfo fcinfo) {
   const pg::Texts texts = pg::parse_texts(PG_GETARG_CSTRING(0));
   const Oid store = restored_store(texts.empty() ? std::nullopt : texts[0]);
   const RestoredColumn restored = restored_column(store, texts, 1);
-  if (restored.attribute == 0) {
+  if (!OidIsValid(restored.type)) {
     return pg::make_varlena(bytes_of(TypedHead{}));
   }
   if (texts.size() - first_value > most_chunk_rows) {
@@ -109,7 +170,7 @@ Datum values_in(FunctionCallInfo fcinfo) {
   const std::shared_ptr<const Store> table = Store::open(store, AccessShareLock);
   const Column& column = table->columns[restored.attribute - 1];
   SegmentBuilder values(column.layout);
-  pg::call([&] {
+  const auto read_values = [&] {
     // The base type's: a domain's NOT VALID constraint must not refuse rows that it never checked.
     Oid function = InvalidOid;
     Oid parameter = InvalidOid;
@@ -121,7 +182,12 @@ Datum values_in(FunctionCallInfo fcinfo) {
           text ? InputFunctionCall(&input, const_cast<char*>(text->c_str()), parameter, -1) : 0;
       add_datum(values, column, {value, !text});
     }
-  });
+  };
+  if (const std::optional<std::string> refusal = refusal_in([&] { pg::call(read_values); })) {
+    report_damage(texts[0].value_or(""),
+                  fmt::format(R"(In column "{}": {}.)", column.name, *refusal));
+    return pg::make_varlena(bytes_of(TypedHead{}));  // It has no rows, so readers see the damage.
+  }
   return pg::make_varlena(encode_typed_segment(store, {restored.attribute, restored.type}, values,
                                                texts.size() - first_value)
                               .bytes());
