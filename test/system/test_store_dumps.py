@@ -282,3 +282,12 @@ def test_text_is_not_restored_into_another_encoding(cluster, source, column_type
         assert bool(errors_in_restoring(cluster, source, target)) == refused
         if not refused:
             assert contents(target, "t") == [(1,)]
+
+
+def test_reading_a_key_locks_only_a_store(db):
+    create_store(db, "t", "id int")
+    db.run("CREATE TABLE heap ()")
+    db.run("BEGIN; SELECT 't'::plcuda.gstore_key, 'heap'::plcuda.gstore_key")
+    locks = "SELECT count(*) FROM pg_locks WHERE pid = pg_backend_pid() AND relation = %s::regclass"
+    assert [db.value(locks, name) for name in ["t", "heap"]] == [1, 0]
+    db.run("COMMIT")

@@ -8,6 +8,7 @@ extern "C" {
 #include <catalog/namespace.h>
 #include <catalog/pg_namespace.h>
 #include <replication/logicalworker.h>
+#include <storage/lmgr.h>
 #include <utils/builtins.h>
 #include <utils/lsyscache.h>
 #include <utils/regproc.h>
@@ -66,12 +67,18 @@ Oid restored_store(const std::optional<std::string>& name) {
   if (!name || *name == "-") {
     return InvalidOid;
   }
-  const Oid relation = pg::call([&] {
-    return RangeVarGetRelid(makeRangeVarFromNameList(stringToQualifiedNameList(name->c_str())),
-                            AccessShareLock, true);
-  });
-  if (is_store(relation)) {
-    return relation;
+  const auto look_up = [&] {
+    return pg::call([&] {
+      return RangeVarGetRelid(makeRangeVarFromNameList(stringToQualifiedNameList(name->c_str())),
+                              NoLock, true);
+    });
+  };
+  // Anyone can call this, so it locks only stores. The name may pass to another during the wait.
+  for (Oid relation = look_up(); is_store(relation); relation = look_up()) {
+    pg::call([=] { LockRelationOid(relation, AccessShareLock); });
+    if (look_up() == relation) {
+      return relation;
+    }
   }
   // A publisher does not send rows again, so the worker must stop as it does for any other table.
   if (IsLogicalWorker()) {
