@@ -17,6 +17,7 @@ extern "C" {
 #include <utils/builtins.h>
 #include <utils/fmgroids.h>
 #include <utils/inval.h>
+#include <utils/lsyscache.h>
 #include <utils/plancache.h>
 }
 
@@ -33,8 +34,16 @@ void replan_if_resolved(Datum /*unused*/, Oid relation) {
   }
 }
 
+// A table's defaults and constraints are parsed before it has a server, and they may name it.
+bool is_being_created(Oid relation) {
+  return pg::call([relation] {
+    return get_rel_relkind(relation) == RELKIND_FOREIGN_TABLE &&
+           !SearchSysCacheExists1(FOREIGNTABLEREL, ObjectIdGetDatum(relation));
+  });
+}
+
 Datum checked(Oid relation) {
-  if (OidIsValid(relation)) {
+  if (OidIsValid(relation) && !is_being_created(relation)) {
     require_store(relation);
   }
   return ObjectIdGetDatum(relation);

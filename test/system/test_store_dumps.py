@@ -263,6 +263,18 @@ def test_a_table_whose_definition_names_a_store_is_restored_after_it(source, tar
     assert [contents(target, name) for name in "abc"] == [[(3,)], [(None,)], [(3,)]]
 
 
+def test_a_store_whose_definition_names_itself_is_restored(source, target, transfer):
+    create_store(source, "t", "n bigint")
+    source.run("""
+        ALTER TABLE t ALTER n SET DEFAULT gstore_fdw_nitems('t'),
+                      ADD CHECK (n <= gstore_fdw_nitems('t'));
+        INSERT INTO t DEFAULT VALUES""")
+    transfer()
+    target.run("INSERT INTO t DEFAULT VALUES")
+    assert contents(target, "t") == [(0,), (1,)]
+    target.run("DROP FOREIGN TABLE t")
+
+
 def test_a_restored_store_can_be_refreshed(source, target, transfer):
     source.run("CREATE TABLE origin AS SELECT 1 AS a, 2 AS b, 3 AS c")
     source.run("SELECT plcuda.gstore_create('t', 'TABLE origin')")
