@@ -2,6 +2,8 @@
 
 #include <poll.h>
 
+#include <algorithm>
+
 #include "channel/spin.hpp"
 
 namespace plcuda::channel {
@@ -14,8 +16,14 @@ BackendLink::BackendLink()
 }
 
 BackendLink::Event BackendLink::wait(std::optional<std::chrono::milliseconds> timeout) {
-  const Event event = spin_until([this] { return requested(); }) ? Event::request : sleep(timeout);
+  // After a longer call the client too has to wake, so the next request is later in coming.
+  const std::chrono::nanoseconds since_request = std::chrono::steady_clock::now() - accepted_at_;
+  const auto patience =
+      std::clamp<std::chrono::nanoseconds>(since_request / 4, spin_time, 5 * spin_time);
+  const Event event =
+      spin_until([this] { return requested(); }, patience) ? Event::request : sleep(timeout);
   if (event == Event::request) {
+    accepted_at_ = std::chrono::steady_clock::now();
     control_->accepted_number.store(++accepted_, std::memory_order_release);
   }
   return event;

@@ -49,6 +49,7 @@ class BackendLink {
   SharedBuffer result_{memory_fd, result_buffer_offset};
   ControlBlock* control_;
   uint64_t accepted_ = 0;
+  std::chrono::steady_clock::time_point accepted_at_;
   bool retired_ = false;
 };
 

@@ -17,9 +17,9 @@ inline void relax_cpu() {
 #endif
 }
 
-// Polls `done` for spin_time. False if the time ran out.
+// False if the time ran out.
 template <class Condition>
-bool spin_until(Condition done) {
+bool spin_until(Condition done, std::chrono::nanoseconds limit = spin_time) {
   using Clock = std::chrono::steady_clock;
   constexpr int polls_between_yields = 64;
   Clock::time_point deadline{};
@@ -32,7 +32,7 @@ bool spin_until(Condition done) {
     }
     const Clock::time_point now = Clock::now();
     if (deadline == Clock::time_point{}) {
-      deadline = now + spin_time;
+      deadline = now + limit;
     } else if (now > deadline) {
       return false;
     }

@@ -62,6 +62,9 @@ bool WorkerClient::attempt(Invocation& invocation, std::optional<ModuleImage>& i
   slot->last_use = ++calls_served_;
 
   const CallOptions options = invocation.options();
+  if (options.is_on_gpu) {
+    worker_->allow_long_polling();
+  }
   Request& request = worker_->begin_request();
   request.kind = Request::Kind::call;
   request.slot = index_of(*slot);

@@ -12,6 +12,7 @@ struct CallOptions {
   ResultLayout result;
   ManagedMemory managed_memory;
   uint32_t idle_timeout_ms;
+  bool is_on_gpu;
 };
 
 // One call, as the client draws on it. Any method may throw.

@@ -15,6 +15,9 @@ using namespace std::chrono_literals;
 // pipe open. That case is found by looking this often.
 constexpr auto liveness_interval = 500ms;
 
+// A wake-up can take a tenth of this. We poll through it only if the last wait was as brief.
+constexpr auto brief_wait = 2ms;
+
 Error corrupt_reply() {
   return Error(sqlstate::external_routine_exception, "PL/CUDA worker sent an invalid reply")
       .hint("The function probably wrote outside its own memory.");
@@ -72,7 +75,11 @@ Reply WorkerProcess::exchange() {
   }
   std::optional<ExitStatus> death;
   if (!spin_until([this] { return replied(); })) {
-    death = sleep_until_reply();
+    const auto start = std::chrono::steady_clock::now();
+    if (!expects_brief_wait_ || !spin_until([this] { return replied(); }, brief_wait)) {
+      death = sleep_until_reply();
+    }
+    expects_brief_wait_ = may_poll_long_ && std::chrono::steady_clock::now() - start < brief_wait;
   }
   finish_output();
   if (death) {

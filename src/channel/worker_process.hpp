@@ -25,6 +25,9 @@ class WorkerProcess {
   Request& begin_request();
   SharedBuffer& argument_buffer() { return arguments_; }
 
+  // Not for the CPU device, whose kernels would lose a core to it.
+  void allow_long_polling() { may_poll_long_ = true; }
+
   // Sends the request and waits. A failure, or the worker's death, is thrown.
   Reply exchange();
 
@@ -60,6 +63,8 @@ class WorkerProcess {
   uint64_t requests_ = 0;
   uint32_t times_trimmed_ = 0;
   bool usable_ = false;
+  bool may_poll_long_ = false;
+  bool expects_brief_wait_ = false;
 };
 
 }  // namespace plcuda::channel

@@ -4,6 +4,7 @@
 #include "language/helpers.hpp"
 #include "language/result.hpp"
 #include "language/session.hpp"
+#include "settings/device.hpp"
 #include "settings/settings.hpp"
 
 namespace plcuda::language {
@@ -25,7 +26,8 @@ class SqlInvocation final : public channel::Invocation {
   channel::CallOptions options() override {
     return {.result = layout_of(signature_.result.value),
             .managed_memory = settings::managed_memory(),
-            .idle_timeout_ms = settings::idle_timeout_ms()};
+            .idle_timeout_ms = settings::idle_timeout_ms(),
+            .is_on_gpu = settings::chosen_device_type() == compiler::DeviceType::gpu};
   }
 
   void write_arguments(channel::ArgumentWriter& writer) override {
