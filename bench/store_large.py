@@ -1,6 +1,7 @@
 """Part of store_images: one store of over 4 GB, from its first use to a DELETE."""
 
 import statistics
+import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -99,6 +100,29 @@ def warm_call(db: Connection, report: Report) -> None:
     compare("The same, each call a statement from the client", per_statement, None)
 
 
+def polled_seconds(db: Connection, query: str, answer: int) -> float:
+    """As checked_seconds, but the client does not sleep, and so need not be woken."""
+    start = time.perf_counter()
+    db.pgconn.send_query(query.encode())
+    while db.pgconn.is_busy():
+        db.pgconn.consume_input()
+    (result,) = iter(db.pgconn.get_result, None)
+    elapsed = time.perf_counter() - start
+    expect(query, int(result.get_value(0, 0) or -1), answer)
+    return elapsed
+
+
+def round_trip(db: Connection, busy_seconds: float) -> float:
+    """What the client sees of a statement that keeps the server busy, beyond that time."""
+    db.execute(
+        """CREATE FUNCTION pg_temp.keep_busy(seconds float8) RETURNS void LANGUAGE plpgsql AS $$
+           DECLARE until timestamptz = clock_timestamp() + make_interval(secs => seconds);
+           BEGIN WHILE clock_timestamp() < until LOOP END LOOP; END $$"""
+    )
+    query = f"SELECT pg_temp.keep_busy({busy_seconds})"
+    return statistics.median(seconds(lambda: db.execute(query)) for _ in range(45)) - busy_seconds
+
+
 def bandwidth(db: Connection, rows: int, report: Report) -> None:
     size = rows * WIDTH * 4  # The elements alone.
     total = vectors_sum(rows, WIDTH)
@@ -110,8 +134,17 @@ def bandwidth(db: Connection, rows: int, report: Report) -> None:
     )
     ours = Figure(f"the whole statement ({Figure('', statement)})", size / statement, "B/s")
     floor = Figure(f"the best pure-read kernel ({Figure('', kernel)})", size / kernel, "B/s")
-    report.section(f"A sum of {size / 1e9:.2f} GB of real in a resident store", ours, floor)
+    polled = statistics.median(polled_seconds(db, SUM, total) for _ in range(45))
+    eager = Figure(
+        f"the same, from a client that polls ({Figure('', polled)})", size / polled, "B/s"
+    )
+    waiting = Figure(
+        "a round trip around as long a statement, without plcuda", round_trip(db, kernel)
+    )
+    title = f"A sum of {size / 1e9:.2f} GB of real in a resident store"
+    report.section(title, ours, eager, floor, waiting)
     report.at_least(ours, floor, 0.85)
+    report.at_least(eager, floor)
 
 
 def right_answers(db: Connection, rows: int, must_cross: bool, report: Report) -> None:

@@ -16,13 +16,18 @@ void ChunkWriter::add_row(const Datum* values, const bool* nulls) {
   if (rows_ == 0) {
     start();
   }
-  bytes_ = 0;
-  for (size_t i = 0; i < columns_.size(); ++i) {
-    if (const Column& column = store_->columns[i]; !column.is_dropped()) {
-      add_datum(columns_[i], column, {values[i], nulls[i]});
-      bytes_ += columns_[i].memory_bytes();
+  size_t bytes = 0;
+  const Column* column = store_->columns.data();
+  for (SegmentBuilder& segment : columns_) {
+    if (column->by_value && !*nulls) {  // The usual case of a bulk load, without a call.
+      segment.add_word(*values);
+    } else if (!column->is_dropped()) {
+      add_datum(segment, *column, {*values, *nulls});
     }
+    bytes += segment.memory_bytes();
+    ++column, ++values, ++nulls;
   }
+  bytes_ = bytes;
   ++rows_;
 }
 

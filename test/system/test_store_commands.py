@@ -1,7 +1,7 @@
 """What each command of a transaction sees of a store: just what it would see of a heap table."""
 
 import pytest
-from stores import CHUNK_ROWS, Twins, series
+from stores import CHUNK_ROWS, Twins, create_store, series
 from support import in_background
 
 from tools.processes import wait_until

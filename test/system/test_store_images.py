@@ -9,7 +9,7 @@ from stores import CHUNK_ROWS, create_role, create_store, series, statistic
 
 MIXED = "id int, small int2, big int8, label bool, x real, emb real[], note text"
 MIXED_ROW = """i, i % 100, nullif(i, i / 7 * 7) * 1000000000::int8, i % 3 = 0, i / 4.0,
-               CASE WHEN i % 11 <> 0 THEN ARRAY[i, 1, 2]::real[] END, repeat('n', nullif(i % 9, 8))"""
+    CASE WHEN i % 11 <> 0 THEN ARRAY[i, 1, 2]::real[] END, repeat('n', nullif(i % 9, 8))"""
 
 
 @pytest.fixture

@@ -20,9 +20,13 @@ Chunk chunk_of(uint32_t rows, uint32_t width = 4, uint32_t dead = 0) {
 // A store that joins chunks as a commit does.
 struct Simulation {
   void commit(uint32_t rows) {
-    const size_t start = 0;
-    const size_t first_new = chunks.size() - start;
-    chunks.push_back(chunk_of(rows, width));
+    size_t start = chunks.size();
+    MergeRun run;
+    run.extend(chunks.emplace_back(chunk_of(rows, width)).header, true);
+    while (start > 0 && run.extend(chunks[start - 1].header, false)) {
+      --start;
+    }
+    const size_t first_new = chunks.size() - 1 - start;
     inserted += rows;
     // The ranges come last first, so joining one does not move the next.
     for (const ChunkRange range : choose_merges(std::span(chunks).subspan(start), first_new)) {

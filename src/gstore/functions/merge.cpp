@@ -13,7 +13,9 @@ extern "C" {
 #include <executor/spi.h>
 #include <utils/builtins.h>
 #include <utils/guc.h>
+#include <utils/lsyscache.h>
 #include <utils/reltrigger.h>
+#include <utils/typcache.h>
 }
 
 namespace plcuda::gstore {
@@ -24,6 +26,10 @@ struct Clauses {
   std::string columns, values, assignments;
   std::string casts, keys, target_keys, keys_are_null;
   std::string target_matches, known_matches;
+
+  std::string key_columns;
+  size_t key_bytes = 0;
+  bool keys_can_be_hashed = true;
 };
 
 void add_outputs(const Store& store, const SourceQuery& query, Clauses& sql) {
@@ -56,6 +62,12 @@ void add_key(const Store& store, const SourceQuery& query, const std::string& ke
   const std::string target = "target." + pg::quote_name(column.name);
   add_item(sql.casts,
            fmt::format("CAST(c{} AS {}) AS k{}", output - query.outputs.begin(), type, number));
+  add_item(sql.key_columns, target);
+  pg::call([&] {
+    sql.key_bytes += get_typavgwidth(column.type, column.type_modifier);
+    sql.keys_can_be_hashed &=
+        OidIsValid(lookup_type_cache(column.type, TYPECACHE_HASH_PROC)->hash_proc);
+  });
   add_item(sql.keys, fmt::format("k{}", number));
   add_item(sql.target_keys, fmt::format("source.k{}", number));
   add_item(sql.keys_are_null, fmt::format("k{} IS NULL", number), " OR ");
@@ -72,6 +84,18 @@ std::string known_keys(const Store& store, const Clauses& sql) {
   }
   return fmt::format("SELECT {} FROM source JOIN ONLY {} AS target ON {}", sql.target_keys,
                      pg::relation_name(store.id), sql.target_matches);
+}
+
+// Lets the scan drop the other rows before the executor copies each of them for the join. The
+// planner hashes such a list only if it expects it to fit in memory, and else searches it each
+// time.
+std::string early_filter(const SourceQuery& query, const Clauses& sql) {
+  constexpr size_t bytes_a_hashed_row = 32;
+  const double bytes =
+      query.estimate_rows() * static_cast<double>(sql.key_bytes + bytes_a_hashed_row);
+  return sql.keys_can_be_hashed && 2 * bytes < static_cast<double>(get_hash_memory_limit())
+             ? fmt::format("(({}) IN (SELECT {} FROM source)) IS TRUE", sql.key_columns, sql.keys)
+             : "true";
 }
 
 struct Outcome {
@@ -120,8 +144,8 @@ Datum merge(FunctionCallInfo fcinfo) {
 
   const Outcome outcome = run_without_nested_loops(fmt::format(
       R"(WITH source AS MATERIALIZED (SELECT *, {casts} FROM ({query}) AS given ({values})),
-updated AS (UPDATE ONLY {table} AS target SET {assignments} FROM source WHERE {target_matches}
-            RETURNING {target_keys}),
+updated AS (UPDATE ONLY {table} AS target SET {assignments} FROM source
+            WHERE {target_matches} AND {early_filter} RETURNING {target_keys}),
 known AS ({known}),
 inserted AS (INSERT INTO {table} ({columns}) SELECT {values} FROM source
              WHERE NOT EXISTS (SELECT FROM known WHERE {known_matches}) RETURNING 1)
@@ -129,6 +153,7 @@ SELECT (SELECT pg_catalog.count(*) FROM updated) + (SELECT pg_catalog.count(*) F
        EXISTS (SELECT FROM source WHERE {keys_are_null}),
        EXISTS (SELECT FROM source GROUP BY {keys} HAVING pg_catalog.count(*) > 1))",
       fmt::arg("table", pg::relation_name(store->id)), fmt::arg("query", query.text),
+      fmt::arg("early_filter", early_filter(query, sql)),
       fmt::arg("known", known_keys(*store, sql)), fmt::arg("casts", sql.casts),
       fmt::arg("values", sql.values), fmt::arg("columns", sql.columns),
       fmt::arg("assignments", sql.assignments), fmt::arg("keys", sql.keys),

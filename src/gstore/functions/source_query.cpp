@@ -82,6 +82,7 @@ SourceQuery::SourceQuery(const std::string& given) {
                 "a query for a gstore_fdw table needs standard_conforming_strings");
   }
   Query* const query = analyze(given.c_str());
+  tree = query;
   const int level = pg::call(use_neutral_settings);
   for (const TargetEntry* entry : pg::items<TargetEntry>(query->targetList)) {
     if (!entry->resjunk) {
@@ -93,6 +94,14 @@ SourceQuery::SourceQuery(const std::string& given) {
   if (outputs.empty()) {
     throw Error(sqlstate::syntax_error, "the query must have at least one column");
   }
+}
+
+double SourceQuery::estimate_rows() const {
+  return pg::call([this] {
+    const List* const rewritten = pg_rewrite_query(static_cast<Query*>(copyObjectImpl(tree)));
+    return pg_plan_query(static_cast<Query*>(linitial(rewritten)), text.c_str(), 0, nullptr)
+        ->planTree->plan_rows;
+  });
 }
 
 std::string SourceQuery::column_aliases() const {

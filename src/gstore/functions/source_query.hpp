@@ -5,6 +5,10 @@
 
 #include "pg/guard.hpp"
 
+extern "C" {
+#include <nodes/parsenodes.h>
+}
+
 namespace plcuda::gstore {
 
 // A query that a user gave as text. What goes into other SQL is PostgreSQL's own rendering of its
@@ -22,6 +26,9 @@ struct SourceQuery {
   // "c0, c1, ...", since the outputs' own names may repeat.
   std::string column_aliases() const;
 
+  double estimate_rows() const;
+
+  const Query* tree;
   std::string text;  // It means the same under any search path.
   std::vector<Output> outputs;
 };
