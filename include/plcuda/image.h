@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
+// NOLINTNEXTLINE(bugprone-reserved-identifier): programs use this name.
 #define GSTORE_FDW_FORMAT__PGSTROM 50
 #define KDS_FORMAT_COLUMN 5
 

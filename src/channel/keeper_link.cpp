@@ -13,8 +13,8 @@ Answer Link::receive() {
   const auto start = std::chrono::steady_clock::now();
   Answer answer;
   for (;;) {
-    Received received =
-        receive_packet(socket_, std::as_writable_bytes(std::span(static_cast<Response*>(&answer), 1)));
+    Received received = receive_packet(
+        socket_, std::as_writable_bytes(std::span(static_cast<Response*>(&answer), 1)));
     if (received.status == Received::Status::packet) {
       answer.attachment = std::move(received.attachment);
       break;

@@ -105,7 +105,7 @@ struct Request {
   // For `begin`.
   uint64_t rows = 0;
   uint64_t bytes = 0;
-  std::optional<uint64_t> limit{};  // Empty for the device's default.
+  std::optional<uint64_t> limit = std::nullopt;  // Empty for the device's default.
   bool resident = false;
   bool outdated = false;  // A later version has been committed.
   bool exported = false;  // A copy for this connection alone, which has an IPC handle.

@@ -21,7 +21,7 @@ struct Received {
 
   Status status;
   size_t size = 0;
-  UniqueFd attachment{};
+  UniqueFd attachment{-1};
 };
 
 Received receive_packet(const UniqueFd& socket, std::span<std::byte> room);

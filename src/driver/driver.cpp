@@ -40,6 +40,7 @@ Mapping::Mapping(Allocation allocation, size_t size, int device, Access access)
   check(grant_access(address_, size, &grant, 1), action);
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): a driver that allocates has the functions that free.
 Mapping::~Mapping() {
   if (mapped_) {
     unmap(address_, size_);

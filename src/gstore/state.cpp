@@ -18,16 +18,16 @@ storage::Totals checked_totals(const storage::Version& version, const storage::L
   return totals;
 }
 
-State State::as_of(std::shared_ptr<const Store> store, Snapshot snapshot) {
+State State::as_of(const std::shared_ptr<const Store>& store, Snapshot snapshot) {
   const SharedSnapshot chosen = Writer::prepare_read(store->id, snapshot);
-  return {std::move(store), chosen};
+  return {store, chosen};
 }
 
-State State::latest(std::shared_ptr<const Store> store) {
-  return {std::move(store), borrow(SnapshotSelf)};
+State State::latest(const std::shared_ptr<const Store>& store) {
+  return {store, borrow(SnapshotSelf)};
 }
 
-State::State(std::shared_ptr<const Store> store, const SharedSnapshot& snapshot)
+State::State(const std::shared_ptr<const Store>& store, const SharedSnapshot& snapshot)
     : State(store, snapshot, storage::read_version(store->location(), snapshot.get())) {}
 
 State::State(std::shared_ptr<const Store> store, SharedSnapshot snapshot,

@@ -9,13 +9,13 @@ namespace plcuda::gstore {
 class State {
  public:
   // As a query with that snapshot sees it.
-  static State as_of(std::shared_ptr<const Store> store, Snapshot snapshot);
+  static State as_of(const std::shared_ptr<const Store>& store, Snapshot snapshot);
 
   // With all that is committed, and all of this transaction's. The caller keeps writers out.
-  static State latest(std::shared_ptr<const Store> store);
+  static State latest(const std::shared_ptr<const Store>& store);
 
   // With exactly that snapshot.
-  State(std::shared_ptr<const Store> store, const SharedSnapshot& snapshot);
+  State(const std::shared_ptr<const Store>& store, const SharedSnapshot& snapshot);
 
   // Whether a later version has been committed.
   bool is_outdated() const;

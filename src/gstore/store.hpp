@@ -35,7 +35,7 @@ struct Store {
   Location location() const { return {id, options.durable}; }
 
   // Its position in `columns`. Throws if there is none.
-  size_t find_column(std::string name) const;
+  size_t find_column(std::string column) const;
 
   Oid id;
   std::string name;

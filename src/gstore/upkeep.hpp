@@ -7,7 +7,7 @@ namespace plcuda::gstore {
 
 // Before a commit: joins small chunks and records of deletions, and writes the version row.
 // True if the store has lost its last row.
-bool settle(Oid store, const Changes& changes);
+bool settle(Oid id, const Changes& changes);
 
 // Returns how many dead rows it dropped.
 int64_t compact(const std::shared_ptr<const Store>& store);

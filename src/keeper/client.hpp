@@ -21,7 +21,7 @@ class Client {
   struct Outcome {
     Response response{};
     int attachment = -1;
-    UniqueFd own_attachment{};
+    UniqueFd own_attachment{-1};
   };
 
   Outcome handle(const Request& request, UniqueFd attachment);

@@ -48,11 +48,12 @@ struct Image {
   bool exported;
   bool outdated;  // It was so already when it was made.
   std::unique_ptr<Block> block;
-  UniqueFd plan{};
+  UniqueFd plan{-1};
   State state = State::filling;
   uint32_t pins = 0;
   Clock::time_point touched = Clock::now();
-  Clock::time_point published{};
+  Clock::time_point published = touched;
+  // NOLINTNEXTLINE(readability-redundant-member-init): g++ then lets an initialiser omit it.
   std::vector<Holder> holders{};
 };
 

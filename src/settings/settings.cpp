@@ -82,7 +82,8 @@ void define() {
                  "-1 means half of the machine's memory, and 0 no limit.", host_memory_limit_value,
                  half_of_memory, GUC_UNIT_KB);
   define_integer("plcuda.gstore_memory_limit", "Memory for the images of stores, on each device.",
-                 "-1 means three quarters of a GPU, or a quarter of the machine's memory on the CPU device, and 0 no limit.",
+                 "-1 means three quarters of a GPU, or a quarter of the machine's memory on the "
+                 "CPU device, and 0 no limit.",
                  gstore_memory_limit_value, share_of_device, GUC_UNIT_KB);
   MarkGUCPrefixReserved("plcuda");
 }

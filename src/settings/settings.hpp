@@ -20,7 +20,7 @@ bool debug();
 channel::ManagedMemory managed_memory();
 uint32_t idle_timeout_ms();
 uint64_t cache_bytes();
-uint64_t host_memory_bytes();  // 0 for no limit.
+uint64_t host_memory_bytes();                   // 0 for no limit.
 std::optional<uint64_t> gstore_memory_bytes();  // Empty for the device's default.
 
 }  // namespace plcuda::settings

@@ -55,6 +55,7 @@ struct Simulation {
   }
 
   uint32_t width;
+  // NOLINTNEXTLINE(readability-redundant-member-init): g++ then lets an initialiser omit it.
   std::vector<Chunk> chunks{};
   uint64_t inserted = 0;
   uint64_t rewritten = 0;

@@ -1,5 +1,7 @@
 #include "gstore/ddl/alterations.hpp"
 
+#include <algorithm>
+
 #include "gstore/column_types.hpp"
 #include "gstore/ddl/links.hpp"
 #include "gstore/ddl/validation.hpp"
@@ -118,6 +120,14 @@ bool has_default(const ObjectAddress& column, const ColumnDef& definition) {
          !(IsA(value, Const) && reinterpret_cast<const Const*>(value)->constisnull);
 }
 
+// A change of type makes the column's default and constraints anew.
+bool may_add_expression(AlterTableType step) {
+  return step == AT_AddColumn || step == AT_AddColumnRecurse || step == AT_ColumnDefault ||
+         step == AT_CookedColumnDefault || step == AT_AddConstraint ||
+         step == AT_AddConstraintRecurse || step == AT_AlterColumnType ||
+         step == AT_ReplaceRelOptions;  // From CREATE OR REPLACE VIEW.
+}
+
 void after_changing_options(Oid id) {
   const std::shared_ptr<const Store> store = Store::open(id, AccessExclusiveLock);
   const Location former{id, !store->options.durable};
@@ -158,8 +168,13 @@ void after_alter_table(const CollectedCommand& command) {
     return *castNode(AlterTableCmd, step->parsetree);
   };
 
-  for (const Oid member : with_descendants(relation)) {
-    link_to_stores({RelationRelationId, member, 0});
+  // Not for the others: a restore attaches each of thousands of partitions to one parent.
+  if (std::any_of(steps.begin(), steps.end(), [&](const CollectedATSubcmd* step) {
+        return may_add_expression(action_of(step).subtype);
+      })) {
+    for (const Oid member : with_descendants(relation)) {
+      link_to_stores({RelationRelationId, member, 0});
+    }
   }
 
   // ALTER TYPE names a composite type, and only its steps name the tables of that type.

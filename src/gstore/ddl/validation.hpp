@@ -8,14 +8,16 @@
 namespace plcuda::gstore {
 
 struct Checks {
+  // NOLINTBEGIN(readability-redundant-member-init): g++ then lets an initialiser omit them.
   std::set<std::string> added_columns{};
   std::set<std::string> not_null_columns{};
+  // NOLINTEND(readability-redundant-member-init)
   Oid domain = InvalidOid;       // Checked for each column that rests on it.
   bool new_constraints = false;  // The CHECK constraints that this transaction added or validated.
   bool partition = false;
 };
 
 // Throws the error that a heap table would give.
-void validate_rows(Oid store, const Checks& checks);
+void validate_rows(Oid id, const Checks& checks);
 
 }  // namespace plcuda::gstore

@@ -10,7 +10,7 @@ namespace plcuda::gstore {
 class CallStores {
  public:
   // Checks privileges, and finds the state that the calling query sees.
-  void add(Oid store);
+  void add(Oid id);
 
   // A NULL for an empty store.
   void write_argument(channel::ArgumentWriter& writer, Oid store) const;

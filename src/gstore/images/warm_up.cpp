@@ -35,11 +35,9 @@ void in_transaction(Work work) {
   }
   PG_CATCH();
   {
-    HOLD_INTERRUPTS();
     EmitErrorReport();
     AbortCurrentTransaction();
     FlushErrorState();
-    RESUME_INTERRUPTS();
   }
   PG_END_TRY();
   MemoryContextSwitchTo(outside);

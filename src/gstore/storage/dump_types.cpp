@@ -60,7 +60,7 @@ std::optional<std::string> refusal_in(const std::function<void()>& read) {
   ErrorData* error = nullptr;
   pg::call([&] {
     PG_TRY();
-    { pg::boundary(read); }
+    { pg::boundary(std::cref(read)); }
     PG_CATCH();
     {
       // Not as pg::call would: its copy would go with the subtransaction.

@@ -58,7 +58,7 @@ struct Search {
   };
 
   Snapshot snapshot;
-  std::optional<Range> range{};
+  std::optional<Range> range = std::nullopt;
   ScanDirection direction = ForwardScanDirection;
   bool is_bulk = false;  // It is part of a read that would flush shared buffers.
 };
