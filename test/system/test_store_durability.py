@@ -226,3 +226,19 @@ def test_a_subscriber_waits_for_a_store_that_it_lacks():
         create_store(subscriber, "t", "id int")
         processes.wait_until(lambda: contents(subscriber, "t"))
         assert contents(subscriber, "t") == [(1,), (2,)]
+
+
+def test_a_page_carries_the_standard_checksum(db):
+    def crc32c(data):
+        crc = 0xFFFFFFFF
+        for byte in data:
+            crc ^= byte
+            for _ in range(8):
+                crc = crc >> 1 ^ 0x82F63B78 * (crc & 1)
+        return crc ^ 0xFFFFFFFF
+
+    create_store(db, "t", "id int", rows=series(3000, "hashint4(i)"))
+    query = "SELECT data, checksum FROM plcuda.gstore_pages WHERE store::oid = 't'::regclass"
+    pages = db.rows(f"{query} ORDER BY page")
+    assert [len(data) for data, _ in pages] == [8064, 3936]
+    assert [crc32c(data) for data, _ in pages] == [stored % 2**32 for _, stored in pages]

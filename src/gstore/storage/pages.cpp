@@ -1,10 +1,7 @@
 #include "gstore/storage/pages.hpp"
 
 #include "gstore/format/checks.hpp"
-
-extern "C" {
-#include <port/pg_crc32c.h>
-}
+#include "pg/checksum.hpp"
 
 namespace plcuda::gstore::storage {
 namespace {
@@ -19,13 +16,7 @@ constexpr const char* missing_page = "A page of a chunk is missing.";
 
 int64_t typed_page(size_t slot) { return -1 - static_cast<int64_t>(slot); }
 
-Datum checksum_of(Bytes bytes) {
-  pg_crc32c sum = 0;
-  INIT_CRC32C(sum);
-  COMP_CRC32C(sum, bytes.data(), bytes.size());
-  FIN_CRC32C(sum);
-  return Int32GetDatum(static_cast<int32>(sum));
-}
+Datum checksum_of(Bytes bytes) { return Int32GetDatum(static_cast<int32>(pg::checksum(bytes))); }
 
 }  // namespace
 
@@ -80,7 +71,8 @@ void PageReader::read(uint64_t chunk_id, uint64_t offset, std::span<std::byte> t
         require_intact(row.get(page) == offset / page_bytes, missing_page);
         require_intact(start + size <= bytes.size() && checksum_of(bytes) == row.get(checksum),
                        "A page of a chunk does not match its checksum.");
-        std::memcpy(target.data(), bytes.data() + start, size);
+        // Not memcpy, which g++ would expand here into slower code than the library's.
+        std::copy_n(bytes.data() + start, size, target.data());
         target = target.subspan(size);
         offset += size;
         return !target.empty();
