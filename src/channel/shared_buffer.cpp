@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "base/bytes.hpp"
+
 namespace plcuda::channel {
 namespace {
 
@@ -15,7 +17,7 @@ constexpr size_t granule = size_t{64} << 10;
 
 size_t SharedBuffer::capacity_for(size_t size) {
   const size_t step = std::max(granule, std::bit_floor(size) / 8);
-  return (size + step - 1) / step * step;
+  return round_up(size, step);
 }
 
 void SharedBuffer::remap(size_t capacity) {

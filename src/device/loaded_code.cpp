@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <link.h>
-#include <poll.h>
 #include <unwind.h>
 
 #include <span>
@@ -10,19 +9,11 @@
 #include "base/child_process.hpp"
 #include "base/elf_symbols.hpp"
 #include "base/machine.hpp"
+#include "base/plain_waiter.hpp"
 #include "base/text.hpp"
 
 namespace plcuda::device::loaded_code {
 namespace {
-
-class PlainWaiter final : public Waiter {
- public:
-  void wait(int fd, std::chrono::milliseconds timeout) override {
-    pollfd readable{.fd = fd, .events = POLLIN, .revents = 0};
-    poll(&readable, 1, static_cast<int>(timeout.count()));
-  }
-  void check_for_interrupts() override {}
-};
 
 std::optional<Range> find_range(uintptr_t address, ElfW(Word) type, ElfW(Word) excluded_flags = 0) {
   struct Search {

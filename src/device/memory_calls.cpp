@@ -1,4 +1,5 @@
 // The runtime's functions that allocate and describe memory.
+#include "base/bytes.hpp"
 #include "device/allocations.hpp"
 #include "device/status.hpp"
 #include "device/streams.hpp"
@@ -52,7 +53,7 @@ cudaError_t cudaMallocManaged(void** block, size_t size, unsigned /*flags*/) {
 
 cudaError_t cudaMallocPitch(void** block, size_t* pitch, size_t width, size_t height) {
   constexpr size_t row_alignment = 512;
-  const size_t row = (width + row_alignment - 1) / row_alignment * row_alignment;
+  const size_t row = plcuda::round_up(width, row_alignment);
   size_t size = 0;
   if (row < width || __builtin_mul_overflow(row, height, &size)) {
     return noted(cudaErrorMemoryAllocation);

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/memory_file.hpp"
+#include "base/plain_waiter.hpp"
 #include "channel/keeper_link.hpp"
 #include "driver/driver.hpp"
 #include "worker/cpu_device.hpp"
@@ -20,16 +21,6 @@ namespace {
 
 using namespace channel::keeper;
 using State = Lease::State;
-
-// A cancel kills the worker, so it needs no other way out of a wait.
-class BlockingWaiter final : public Waiter {
- public:
-  void wait(int fd, std::chrono::milliseconds timeout) override {
-    pollfd readable{.fd = fd, .events = POLLIN, .revents = 0};
-    poll(&readable, 1, static_cast<int>(timeout.count()));
-  }
-  void check_for_interrupts() override {}
-};
 
 class MappedImage {
  public:
@@ -182,7 +173,7 @@ class Tenancy {
     return index;
   }
 
-  BlockingWaiter waiter_;
+  PlainWaiter waiter_;
   Link link_;
   FileMapping lease_mapping_;
   std::span<Lease> leases_;
