@@ -61,7 +61,8 @@ std::string file_stamp(const Path& path) {
   if (stat(path.c_str(), &status) != 0) {
     return {};
   }
-  return fmt::format("{}:{}.{}", status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+  return fmt::format("{}:{}.{}:{}.{}", status.st_size, status.st_mtim.tv_sec,
+                     status.st_mtim.tv_nsec, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
 }
 
 std::optional<Path> find_program(std::string_view name, std::string_view search_path) {

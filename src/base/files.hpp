@@ -16,7 +16,7 @@ std::string read_file(const Path& path);
 void write_file(const Path& path, std::string_view contents);
 void write_all(int fd, std::string_view contents, const std::string& what);
 
-// Size and time of last change: what tells versions of a file apart without reading it.
+// Size and times of last change: what tells versions of a file apart without reading it.
 // Empty if there is no such file.
 std::string file_stamp(const Path& path);
 

@@ -40,10 +40,14 @@ void ArgumentWriter::add_copy(std::span<const std::byte> bytes) {
   bulk_copy(add_unfilled(bytes.size(), 0), bytes, waiter_);
 }
 
-void ArgumentWriter::add_store(const keeper::ImageKey& key) {
-  new (add_unfilled(sizeof(keeper::StoreArgument), 0))
-      keeper::StoreArgument{.handle = {}, .address = nullptr, .key = key};
-  request_.arguments[count_ - 1].kind = Argument::Kind::store;
+void ArgumentWriter::add_store(const std::optional<keeper::ImageKey>& key,
+                               std::span<const ColumnType> columns) {
+  std::byte* const start = add_unfilled(sizeof(keeper::StoreArgument) + columns.size_bytes(), 0);
+  new (start) keeper::StoreArgument{
+      .handle = {}, .address = nullptr, .key = key.value_or(keeper::ImageKey{})};
+  std::copy(columns.begin(), columns.end(),
+            reinterpret_cast<ColumnType*>(start + sizeof(keeper::StoreArgument)));
+  request_.arguments[count_ - 1].kind = key ? Argument::Kind::store : Argument::Kind::empty_store;
 }
 
 }  // namespace plcuda::channel

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "base/waiter.hpp"
+#include "channel/column_type.hpp"
 #include "channel/keeper_protocol.hpp"
 #include "channel/shared_buffer.hpp"
 
@@ -29,7 +30,9 @@ class ArgumentWriter {
   std::byte* add_unfilled(size_t size, size_t payload_offset);
 
   void add_copy(std::span<const std::byte> bytes);
-  void add_store(const keeper::ImageKey& key);
+
+  // Without a key if it has no rows.
+  void add_store(const std::optional<keeper::ImageKey>& key, std::span<const ColumnType> columns);
 
  private:
   void add(Argument argument);

@@ -50,6 +50,22 @@ void BackendLink::reply(Reply reply) {
   retired_ = reply.retiring;
   control_->reply = reply;
   control_->reply_number.store(accepted_);
+  wake_backend();
+}
+
+// The backend looks whenever it wakes, and so finds the updates that wake nobody too.
+void BackendLink::show_progress(Progress progress) {
+  constexpr std::chrono::milliseconds time_between_wakes{100};
+  control_->progress_total.store(progress.total, std::memory_order_relaxed);
+  control_->progress_done.store(progress.done, std::memory_order_relaxed);
+  control_->progress_number.store(accepted_, std::memory_order_release);
+  if (const auto now = std::chrono::steady_clock::now(); now >= next_progress_wake_.load()) {
+    next_progress_wake_ = now + time_between_wakes;
+    wake_backend();
+  }
+}
+
+void BackendLink::wake_backend() {
   if (control_->backend_sleeps.load() != 0) {
     [[maybe_unused]] const ssize_t written = write(wake_backend_.get(), "", 1);
   }

@@ -22,6 +22,10 @@ class BackendLink {
   void reply(Reply reply);
   void reply(const Error& error, bool retiring);
 
+  // During a call, from any thread.
+  void show_progress(Progress progress);
+  bool is_interrupted() const { return control_->interrupted_number.load() == accepted_; }
+
   // After a reply that asks for a new worker, nothing more may be written to the channel.
   bool retired() const { return retired_; }
 
@@ -42,6 +46,7 @@ class BackendLink {
  private:
   bool requested() const { return control_->request_number.load() != accepted_; }
   Event sleep(std::optional<std::chrono::milliseconds> timeout);
+  void wake_backend();
 
   UniqueFd wake_backend_;  // A copy of stdout, which a function might close.
   SharedBuffer control_buffer_{memory_fd, 0};
@@ -50,6 +55,7 @@ class BackendLink {
   ControlBlock* control_;
   uint64_t accepted_ = 0;
   std::chrono::steady_clock::time_point accepted_at_;
+  std::atomic<std::chrono::steady_clock::time_point> next_progress_wake_;
   bool retired_ = false;
 };
 

@@ -22,6 +22,9 @@ class OutputLines {
   // Passes on an unfinished line, says how much was left out, and starts counting anew.
   void end_call();
 
+  // Starts anew without a word.
+  void discard() { *this = OutputLines(std::move(sink_)); }
+
  private:
   void end_line();
 

@@ -1,6 +1,6 @@
 // What a backend and its worker exchange. Both map one memory file:
 //
-//   | ControlBlock | ... | result buffer | ... | argument buffer |
+//   | ControlBlock | ... | argument buffer | ... | result buffer |
 //
 // The file is sparse, and sealed at its full size so that no mapping can lose its pages.
 // A function can overwrite any of it by mistake, so the backend checks what it reads.
@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "base/error.hpp"
 #include "plcuda/abi.h"
@@ -18,16 +19,17 @@
 namespace plcuda::channel {
 
 // A backend names it when it starts a worker, which may have been upgraded in the meantime.
-inline constexpr int protocol_version = 3;
+inline constexpr int protocol_version = 4;
 
 // The worker's descriptors. Its stdout is the pipe back: text is output, and a zero byte a wake-up.
 inline constexpr int doorbell_fd = 3;
 inline constexpr int memory_fd = 4;
 
 inline constexpr size_t max_value_size = (size_t{1} << 30) - 1;  // PostgreSQL's MaxAllocSize
-inline constexpr size_t result_buffer_offset = size_t{1} << 30;
-inline constexpr size_t argument_buffer_offset = size_t{4} << 30;
-inline constexpr size_t memory_file_size = size_t{128} << 30;
+inline constexpr size_t max_rows_size = size_t{512} << 30;
+inline constexpr size_t argument_buffer_offset = size_t{1} << 30;
+inline constexpr size_t result_buffer_offset = size_t{128} << 30;
+inline constexpr size_t memory_file_size = size_t{1} << 40;
 
 // A worker holds this many modules. The backend decides which one a new one replaces.
 inline constexpr size_t module_slots = 64;
@@ -40,6 +42,9 @@ struct ModuleTraits {
   bool uses_library_state = false;  // Reset random seeds and the standard streams.
   bool has_managed_variables = false;  // These cannot be served from pinned memory.
   bool needs_own_process = false;      // It changes something that cannot be undone.
+  bool is_persistent = false;          // Its statics and allocations stay.
+  bool links_own_library = false;      // A shared one, which may keep what the module allocates.
+  bool heeds_interrupts = false;       // Asked to stop, it may do so.
 
   // For the CPU device.
   bool checks_accesses = false;  // It needs to know where each allocation and argument ends.
@@ -48,16 +53,27 @@ struct ModuleTraits {
   bool operator==(const ModuleTraits&) const = default;
 };
 
+// One from plcuda.include_path or plcuda.library_path, as it was when a module was built from it.
+struct OwnFile {
+  bool operator==(const OwnFile&) const = default;
+
+  std::string path;
+  std::string stamp;
+  bool is_shared_library;
+};
+
 struct ModuleImage {
   std::string bytes;  // A shared object.
   ModuleTraits traits;
+  std::vector<OwnFile> own_files;
 };
 
 enum class ManagedMemory : uint8_t { never, requested, always };
 
 struct Argument {
-  // A store is a keeper::StoreArgument, by reference.
-  enum class Kind : uint8_t { null, by_value, by_reference, store };
+  // A store is a keeper::StoreArgument by reference, and then any ColumnTypes. An empty one has no
+  // image, and is a NULL to classic code.
+  enum class Kind : uint8_t { null, by_value, by_reference, store, empty_store };
 
   bool is_in_buffer() const { return kind >= Kind::by_reference; }
 
@@ -67,7 +83,8 @@ struct Argument {
 };
 
 struct ResultLayout {
-  enum class Kind : uint8_t { by_value, fixed_length, variable_length };
+  // For `rows`, see channel/rows.hpp.
+  enum class Kind : uint8_t { by_value, fixed_length, variable_length, rows };
 
   Kind kind;
   uint32_t length;  // For fixed_length.
@@ -75,7 +92,7 @@ struct ResultLayout {
 
 struct Request {
   // `load` brings a module's image in the argument buffer.
-  enum class Kind : uint8_t { load, call };
+  enum class Kind : uint8_t { load, unload, call };
 
   std::span<const Argument> given_arguments() const { return {arguments, argument_count}; }
 
@@ -115,6 +132,11 @@ struct Failure {
   char hint[512];
 };
 
+struct Progress {
+  int64_t done;
+  int64_t total;
+};
+
 // Who may touch the buffers between calls. The backend claims them for a call, and the worker to
 // give memory back or to exit.
 enum class Owner : uint32_t { nobody, backend, worker, closed };
@@ -134,6 +156,12 @@ struct ControlBlock {
 
   alignas(64) std::atomic<uint64_t> reply_number;
   Reply reply;
+
+  // Each number is that of the request which it is about, so that nothing needs resetting.
+  alignas(64) std::atomic<uint64_t> interrupted_number;
+  alignas(64) std::atomic<uint64_t> progress_number;
+  std::atomic<int64_t> progress_done;
+  std::atomic<int64_t> progress_total;
 
   // `failure` explains a failure reply, or the worker's death if this is set.
   alignas(64) std::atomic<uint32_t> has_last_words;

@@ -8,7 +8,16 @@
 
 namespace plcuda::channel {
 
+// What tells whose a persistent module's state is.
+struct FunctionVersion {
+  bool operator==(const FunctionVersion&) const = default;
+
+  uint32_t oid = 0;
+  uint64_t version = 0;
+};
+
 struct CallOptions {
+  FunctionVersion function;
   ResultLayout result;
   ManagedMemory managed_memory;
   uint32_t idle_timeout_ms;
@@ -27,6 +36,7 @@ class Invocation {
 
   virtual CallOptions options() = 0;
   virtual void write_arguments(ArgumentWriter& writer) = 0;
+  virtual void show_progress(Progress progress) = 0;
 
   // Neither is called for a NULL. The bytes are the worker's, and can change until copied.
   virtual void take_result(uint64_t word) = 0;
@@ -45,20 +55,38 @@ class WorkerClient {
  private:
   struct Slot {
     std::string module_id;
+    FunctionVersion function;
+    ModuleTraits traits;
+    std::vector<OwnFile> own_files;
     uint64_t last_use = 0;
   };
+
+  // What the present worker has.
+  struct Holdings {
+    std::array<Slot, module_slots> slots;
+    std::vector<OwnFile> libraries;
+    uint64_t calls_served = 0;
+    bool any_persistent = false;
+    bool is_reserved = false;  // For a module that needs its own process.
+  };
+
   class Claim;
 
   bool attempt(Invocation& invocation, std::optional<ModuleImage>& image);
-  Slot& load(const std::string& module_id, const ModuleImage& image);
-  uint8_t index_of(const Slot& slot) const { return &slot - slots_.data(); }
+  Slot& prepare_slot(Invocation& invocation, FunctionVersion function,
+                     std::optional<ModuleImage>& image);
+  void unload_other_versions(FunctionVersion function);
+  bool can_take(const ModuleImage& image) const;
+  Slot& load(const std::string& module_id, FunctionVersion function, const ModuleImage& image);
+  void unload(Slot& slot);
+  void exchange_outside_call();
+  uint8_t index_of(const Slot& slot) const { return &slot - held_.slots.data(); }
 
   Command command_;
   Waiter& waiter_;
   OutputLines::Sink output_;
   std::unique_ptr<WorkerProcess> worker_;
-  std::array<Slot, module_slots> slots_;
-  uint64_t calls_served_ = 0;  // By the present worker.
+  Holdings held_;
 };
 
 }  // namespace plcuda::channel

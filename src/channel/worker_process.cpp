@@ -1,5 +1,7 @@
 #include "channel/worker_process.hpp"
 
+#include <poll.h>
+
 #include <csignal>
 #include <new>
 
@@ -17,6 +19,9 @@ constexpr auto liveness_interval = 500ms;
 
 // A wake-up can take a tenth of this. We poll through it only if the last wait was as brief.
 constexpr auto brief_wait = 2ms;
+
+// For a function that has been asked to stop.
+constexpr auto time_to_stop = 1s;
 
 Error corrupt_reply() {
   return Error(sqlstate::external_routine_exception, "PL/CUDA worker sent an invalid reply")
@@ -68,7 +73,7 @@ Request& WorkerProcess::begin_request() {
   return control_->request;
 }
 
-Reply WorkerProcess::exchange() {
+Reply WorkerProcess::exchange(const WhileWaiting& meanwhile) {
   control_->request_number.store(++requests_);
   if (control_->worker_sleeps.load() != 0) {
     [[maybe_unused]] const ssize_t written = write(doorbell_.get(), "", 1);
@@ -77,7 +82,14 @@ Reply WorkerProcess::exchange() {
   if (!spin_until([this] { return replied(); })) {
     const auto start = std::chrono::steady_clock::now();
     if (!expects_brief_wait_ || !spin_until([this] { return replied(); }, brief_wait)) {
-      death = sleep_until_reply();
+      try {
+        death = sleep_until_reply(meanwhile);
+      } catch (...) {
+        if (meanwhile.heeds_interrupts) {
+          ask_to_stop();
+        }
+        throw;
+      }
     }
     expects_brief_wait_ = may_poll_long_ && std::chrono::steady_clock::now() - start < brief_wait;
   }
@@ -97,8 +109,8 @@ Reply WorkerProcess::exchange() {
   return reply;
 }
 
-std::span<const std::byte> WorkerProcess::result_bytes(size_t size) {
-  if (size == 0 || size > max_value_size) {
+std::span<const std::byte> WorkerProcess::result_bytes(size_t size, size_t most) {
+  if (size == 0 || size > most) {
     usable_ = false;
     throw corrupt_reply();
   }
@@ -106,7 +118,7 @@ std::span<const std::byte> WorkerProcess::result_bytes(size_t size) {
 }
 
 // Returns how the worker died, if it did so instead of replying.
-std::optional<ExitStatus> WorkerProcess::sleep_until_reply() {
+std::optional<ExitStatus> WorkerProcess::sleep_until_reply(const WhileWaiting& meanwhile) {
   // The worker stores its reply and then reads this flag. We do the reverse, so one of the two
   // sees what the other wrote.
   control_->backend_sleeps.store(1);
@@ -115,6 +127,9 @@ std::optional<ExitStatus> WorkerProcess::sleep_until_reply() {
     const Pending pending = read_output();
     if (pending == Pending::more) {
       waiter_.check_for_interrupts();
+    }
+    if (control_->progress_number.load() == requests_ && meanwhile.show_progress) {
+      meanwhile.show_progress({control_->progress_done, control_->progress_total});
     }
     if (const std::optional<ExitStatus> status = child_.exit_status(); status && !replied()) {
       return status;
@@ -131,6 +146,27 @@ std::optional<ExitStatus> WorkerProcess::sleep_until_reply() {
   }
   control_->backend_sleeps.store(0);
   return std::nullopt;
+}
+
+// An error is on its way, so this neither uses the waiter nor passes on any output.
+void WorkerProcess::ask_to_stop() {
+  control_->interrupted_number.store(requests_);
+  const auto deadline = std::chrono::steady_clock::now() + time_to_stop;
+  pollfd pipe{.fd = output_pipe_.get(), .events = POLLIN, .revents = 0};
+  while (std::chrono::steady_clock::now() < deadline && !child_.exit_status()) {
+    const bool has_replied = replied();
+    char unwanted[16384];
+    if (read(pipe.fd, unwanted, sizeof unwanted) > 0) {
+      continue;
+    }
+    if (has_replied) {
+      control_->backend_sleeps.store(0);
+      output_.discard();
+      usable_ = !control_->reply.retiring;
+      return;
+    }
+    poll(&pipe, 1, 10);
+  }
 }
 
 WorkerProcess::Pending WorkerProcess::read_output() {

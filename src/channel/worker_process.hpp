@@ -12,6 +12,12 @@ namespace plcuda::channel {
 // The worker went away before it took up a request, so the request can go to a new one.
 struct WorkerGone {};
 
+// What may pass between a request and its reply.
+struct WhileWaiting {
+  std::function<void(Progress)> show_progress;
+  bool heeds_interrupts = false;  // When the wait is cancelled, the worker gets a moment to reply.
+};
+
 // The backend's end of the channel to one worker.
 class WorkerProcess {
  public:
@@ -29,10 +35,10 @@ class WorkerProcess {
   void allow_long_polling() { may_poll_long_ = true; }
 
   // Sends the request and waits. A failure, or the worker's death, is thrown.
-  Reply exchange();
+  Reply exchange(const WhileWaiting& meanwhile = {});
 
   // Valid until release().
-  std::span<const std::byte> result_bytes(size_t size);
+  std::span<const std::byte> result_bytes(size_t size, size_t most);
 
   // True from the first reply on, unless an exchange was interrupted, or the worker has died or
   // asked to be replaced. A worker that has had no call does not know when to time out.
@@ -45,7 +51,8 @@ class WorkerProcess {
   enum class Pending { nothing, more, end };
 
   bool replied() const { return control_->reply_number.load() == requests_; }
-  std::optional<ExitStatus> sleep_until_reply();
+  std::optional<ExitStatus> sleep_until_reply(const WhileWaiting& meanwhile);
+  void ask_to_stop();
   Pending read_output();
   void finish_output();
   Reply explain_death(ExitStatus status) const;

@@ -1,5 +1,7 @@
 #include "compiler/builder.hpp"
 
+#include <sys/stat.h>
+
 #include <cstring>
 
 #include "base/sha256.hpp"
@@ -12,57 +14,85 @@ namespace plcuda::compiler {
 namespace {
 
 // Part of every key. Raise it when an entry's layout or the meaning of the traits changes.
-constexpr std::string_view entry_format = "2";
+constexpr std::string_view entry_format = "3";
 
-// An entry is the traits, a line "stamp path" for each outside header, a zero byte, the warnings,
+// By the clock that files are stamped with.
+timespec now() {
+  timespec time{};
+  clock_gettime(CLOCK_REALTIME_COARSE, &time);
+  return time;
+}
+
+// The compiler may have read a file before it changed, so such a file gets a stamp that never fits.
+std::string stamp_as_built(const std::string& path, timespec start) {
+  const auto order = [](timespec time) { return std::pair(time.tv_sec, time.tv_nsec); };
+  const std::string stamp = file_stamp(path);
+  struct stat status {};
+  const bool changed_meanwhile = stat(path.c_str(), &status) == 0 &&
+                                 order(status.st_ctim) > order(start) &&
+                                 order(status.st_ctim) <= order(now());
+  return changed_meanwhile ? "changed" : stamp;
+}
+
+// An entry is the traits, a line "stamp path" for each outside file, a zero byte, the warnings,
 // a zero byte, and the module.
-std::string encode(const CompiledModule& module) {
+std::string encode(const CompiledModule& module, timespec start) {
   std::string entry(reinterpret_cast<const char*>(&module.image.traits),
                     sizeof module.image.traits);
-  for (const std::string& header : module.outside_headers) {
-    entry += fmt::format("{} {}\n", file_stamp(header), header);
+  for (const std::string& file : module.outside_files) {
+    entry += fmt::format("{} {}\n", stamp_as_built(file, start), file);
   }
   return entry.append(1, '\0').append(module.warnings).append(1, '\0').append(module.image.bytes);
 }
 
-// Empty if there is no entry, or a header has changed since it was made.
-std::optional<CompiledModule> decode_if_current(const std::optional<std::string>& entry) {
+struct Entry {
   CompiledModule module;
-  if (!entry || entry->size() < sizeof module.image.traits) {
-    return std::nullopt;
+  bool is_current = false;  // No file has changed since it was made.
+};
+
+Entry decode(std::string_view bytes, const OwnFiles& own_files) {
+  Entry entry;
+  channel::ModuleImage& image = entry.module.image;
+  if (bytes.size() < sizeof image.traits) {
+    return entry;
   }
-  std::memcpy(&module.image.traits, entry->data(), sizeof module.image.traits);
-  std::string_view rest = std::string_view(*entry).substr(sizeof module.image.traits);
-  const auto next_field = [&rest] {
-    const std::string_view field = rest.substr(0, rest.find('\0'));
-    rest.remove_prefix(std::min(field.size() + 1, rest.size()));
+  std::memcpy(&image.traits, bytes.data(), sizeof image.traits);
+  bytes.remove_prefix(sizeof image.traits);
+  const auto next_field = [&bytes] {
+    const std::string_view field = bytes.substr(0, bytes.find('\0'));
+    bytes.remove_prefix(std::min(field.size() + 1, bytes.size()));
     return field;
   };
+  entry.is_current = true;
   for (const std::string_view line : split(next_field(), '\n')) {
-    const size_t space = line.find(' ');
-    if (file_stamp(module.outside_headers.emplace_back(line.substr(space + 1))) !=
-        line.substr(0, space)) {
-      return std::nullopt;
+    const std::string stamp(line.substr(0, line.find(' ')));
+    const std::string path(line.substr(line.find(' ') + 1));
+    entry.is_current = entry.is_current && file_stamp(path) == stamp;
+    if (own_files.holds(path)) {
+      const std::string name = Path(path).filename();
+      image.own_files.push_back({path, stamp, name.ends_with(".so") || contains(name, ".so.")});
     }
   }
-  module.warnings = next_field();
-  module.image.bytes = rest;
-  return module;
+  entry.module.warnings = next_field();
+  image.bytes = bytes;
+  return entry;
 }
 
 std::string key_of(const Compiler& compiler, const Program& program) {
-  return Sha256().add(entry_format).add(compiler.build_key(program)).hex();
+  Sha256 hash;
+  hash.add(entry_format).add(compiler.build_key(program));
+  return hash.add(program.may_be_classic ? "classic" : "typed").hex();
 }
 
 std::unique_ptr<Compiler> compiler_for(const Builder::Options& options, const DiskCache& cache,
                                        Waiter& waiter) {
   if (options.device_type == DeviceType::cpu) {
     return std::make_unique<CpuCompiler>(find_host_compiler(), find_thrust(options.cuda_home),
-                                         options.support, options.debug);
+                                         options.support, options.own_files, options.debug);
   }
   const Toolkit toolkit = Toolkit::locate(options.cuda_home);
   return std::make_unique<Nvcc>(
-      toolkit, options.support,
+      toolkit, options.support, options.own_files,
       target_architecture(toolkit, options.support, options.device_id, cache, waiter),
       options.debug);
 }
@@ -70,21 +100,25 @@ std::unique_ptr<Compiler> compiler_for(const Builder::Options& options, const Di
 }  // namespace
 
 Builder::Builder(const Options& options, DiskCache cache, Waiter& waiter)
-    : cache_(std::move(cache)), waiter_(waiter), compiler_(compiler_for(options, cache_, waiter)) {}
+    : cache_(std::move(cache)),
+      own_files_(options.own_files),
+      waiter_(waiter),
+      compiler_(compiler_for(options, cache_, waiter)) {}
 
 CompiledModule Builder::build(const Program& program) const {
   const std::string key = key_of(*compiler_, program);
-  if (auto cached = decode_if_current(cache_.get(key))) {
-    return std::move(*cached);
+  if (Entry cached = decode(cache_.get(key).value_or(""), own_files_); cached.is_current) {
+    return std::move(cached.module);
   }
   const DiskCache::Lock lock = cache_.lock(key, waiter_);
-  if (auto cached = decode_if_current(cache_.get(key))) {
-    return std::move(*cached);
+  if (Entry cached = decode(cache_.get(key).value_or(""), own_files_); cached.is_current) {
+    return std::move(cached.module);
   }
-  CompiledModule module =
-      compiler_->compile(program, cache_.scratch_directory(key).path(), waiter_);
-  cache_.put(key, encode(module));
-  return module;
+  const timespec start = now();
+  const std::string entry =
+      encode(compiler_->compile(program, cache_.scratch_directory(key).path(), waiter_), start);
+  cache_.put(key, entry);
+  return decode(entry, own_files_).module;
 }
 
 Path Builder::keep_source(const Program& program) const {

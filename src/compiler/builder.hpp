@@ -5,6 +5,7 @@
 #include "compiler/compiler.hpp"
 #include "compiler/device_type.hpp"
 #include "compiler/disk_cache.hpp"
+#include "compiler/own_files.hpp"
 #include "compiler/support_files.hpp"
 
 namespace plcuda::compiler {
@@ -17,6 +18,7 @@ class Builder {
     int device_id;
     std::string cuda_home;
     SupportFiles support;
+    OwnFiles own_files;
     bool debug;
   };
 
@@ -29,6 +31,7 @@ class Builder {
 
  private:
   DiskCache cache_;
+  OwnFiles own_files_;
   Waiter& waiter_;
   std::unique_ptr<Compiler> compiler_;
 };

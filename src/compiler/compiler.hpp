@@ -9,8 +9,9 @@ namespace plcuda::compiler {
 
 struct CompiledModule {
   channel::ModuleImage image;
-  std::string warnings;                      // A line each.
-  std::vector<std::string> outside_headers;  // Every header that it read, other than ours.
+  std::string warnings;  // A line each.
+  std::vector<std::string>
+      outside_files;  // Every header that it read, other than ours, and any own libraries.
 };
 
 // Turns a program into a module for one kind of device.
@@ -18,7 +19,7 @@ class Compiler {
  public:
   virtual ~Compiler() = default;
 
-  // A hash of all that decides the outcome, outside headers apart.
+  // A hash of all that decides the outcome, outside files apart.
   virtual std::string build_key(const Program& program) const = 0;
 
   // Works in `directory`, which must be empty.

@@ -5,6 +5,7 @@
 #include "compiler/diagnostics.hpp"
 #include "compiler/gpu_features.hpp"
 #include "compiler/module_traits.hpp"
+#include "compiler/name_clashes.hpp"
 
 namespace plcuda::compiler {
 namespace {
@@ -15,19 +16,20 @@ constexpr std::string_view translation_version = "1";
 constexpr const char* preprocessed_file = "function.ii";
 constexpr const char* thrust_directory = "cccl";
 
-// Translation takes several times this in the backend. All of Thrust is less than a tenth of it.
-constexpr uintmax_t most_preprocessed_bytes = uintmax_t{64} << 20;
-
 constexpr SecondReading second_readings[] = {constant_offsetof};
 
-std::string read_preprocessed(const Path& file) {
-  std::error_code ignored;
-  if (std::filesystem::file_size(file, ignored) > most_preprocessed_bytes) {
-    throw Error(sqlstate::program_limit_exceeded, "PL/CUDA function is too large")
-        .detail("With its headers and macros it has more than {} MB.",
-                most_preprocessed_bytes >> 20);
+// A program may name a GPU library and yet, under #ifdef, do without it here.
+Arguments take_gpu_libraries(const Program& program, std::vector<OwnLibrary>& own) {
+  Arguments names;
+  for (const std::string& name : program.libraries) {
+    const auto found = std::find_if(own.begin(), own.end(),
+                                    [&](const OwnLibrary& each) { return each.name == name; });
+    if (found != own.end() ? found->needs_gpu() : is_gpu_library(name)) {
+      names.push_back(name);
+      std::erase_if(own, [&](const OwnLibrary& each) { return each.name == name; });
+    }
   }
-  return read_file(file);
+  return names;
 }
 
 // An author who has thought of the CPU device needs none.
@@ -75,6 +77,7 @@ Arguments CpuCompiler::preprocess_arguments() const {
           "-o",
           preprocessed_file,
       });
+  append(arguments, own_files_.include_flags());
   return arguments;
 }
 
@@ -97,15 +100,15 @@ Arguments CpuCompiler::compile_arguments() const {
   return arguments;
 }
 
-// A program may name a GPU library and yet, under #ifdef, do without it here.
-Arguments CpuCompiler::link_arguments(const Program& program) const {
+Arguments CpuCompiler::link_arguments(const Program& program, const Arguments& left_out) const {
   Arguments arguments = compiler::link_arguments(host_compiler_, support_);
   arguments.push_back(support_.cpu_runtime());
+  append(arguments, own_files_.link_flags(program));
   if (debug_) {
     arguments.emplace_back("-Wl,--wrap=memcpy,--wrap=memmove,--wrap=memset");
   }
   for (const std::string& library : program.libraries) {
-    if (!is_gpu_library(library)) {
+    if (std::count(left_out.begin(), left_out.end(), library) == 0) {
       arguments.push_back("-l" + library);
     }
   }
@@ -117,8 +120,8 @@ std::string CpuCompiler::build_key(const Program& program) const {
       "{} {} {} {}", translation_version, file_stamp(host_compiler_), thrust_.value_or("").native(),
       thrust_ ? file_stamp(*thrust_ / "thrust/version.h") : "");
   return compiler::build_key(
-      program, support_, identity,
-      {preprocess_arguments(), compile_arguments(), link_arguments(program)});
+      program, support_, identity + own_files_.identity(program),
+      {preprocess_arguments(), compile_arguments(), link_arguments(program, {})});
 }
 
 // Only Thrust and what it is built on: the toolkit's other headers, which may lie beside it,
@@ -150,38 +153,53 @@ CommandResult CpuCompiler::preprocess(const Workspace& workspace, Arguments flag
 
 CompiledModule CpuCompiler::compile(const Program& program, const Path& directory,
                                     Waiter& waiter) const {
-  const Workspace workspace(directory, program, support_, waiter);
+  const Workspace workspace(directory, program, support_, own_files_, waiter);
   add_thrust(workspace);
 
   Arguments flags;
   std::string preprocessed;
   bool as_cuda = true;
-  const CommandResult compiled = compile_with_readings(program, second_readings, flags, [&] {
+  const auto compile_once = [&] {
     if (CommandResult result = preprocess(workspace, flags, as_cuda); !result.status.succeeded()) {
       return result;
     }
-    preprocessed = read_preprocessed(directory / preprocessed_file);
+    preprocessed = workspace.read_preprocessed(preprocessed_file);
     const Translation translation = translate_for_cpu(preprocessed, waiter);
     write_file(directory / preprocessed_file, translation.text);
     // See __activemask in plcuda/cpu/barriers.h.
     const Arguments keep_calls{debug_ ? "-O0" : "-Og", "-fno-omit-frame-pointer"};
     return workspace.run(compile_arguments(),
                          translation.uses_active_mask ? keep_calls : Arguments());
-  });
+  };
+  const auto compile_with = [&](Arguments more) {
+    flags = std::move(more);
+    return compile_with_readings(program, second_readings, flags, compile_once);
+  };
+  const CommandResult compiled =
+      compile_without_clashes(program, compile_with, [&] { return preprocessed; });
   if (!compiled.status.succeeded()) {
     blame_gpu_header(compiled.output);
     blame_gpu_name(Tokens(preprocessed), compiled.output);
     blame_gpu_symptom(compiled.output);
     throw compile_error(compiled);
   }
-  if (const CommandResult linked = workspace.run(link_arguments(program));
+
+  std::vector<OwnLibrary> own_libraries = own_files_.libraries_of(program);
+  const Arguments left_out = take_gpu_libraries(program, own_libraries);
+  if (const CommandResult linked = workspace.run(link_arguments(program, left_out));
       !linked.status.succeeded()) {
     blame_gpu_name(Tokens(preprocessed), linked.output);
+    for (const OwnLibrary& library : own_files_.libraries_of(program)) {
+      if (contains(linked.output, "undefined reference") && library.needs_gpu()) {
+        throw NeedsGpu("a library with device code", library.path.native());
+      }
+    }
     throw link_error(linked);
   }
 
   CompiledModule module = workspace.take_module(compiled.output);
   module.image.traits = deduce_traits(read_elf_symbols(module.image.bytes), {});
+  allow_for(own_libraries, module.image.traits);
   module.warnings += warnings_of_undefined_macros(program, as_cuda);
   return module;
 }

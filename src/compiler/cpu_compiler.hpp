@@ -9,10 +9,12 @@ namespace plcuda::compiler {
 
 class CpuCompiler final : public Compiler {
  public:
-  CpuCompiler(Path host_compiler, std::optional<Path> thrust, SupportFiles support, bool debug)
+  CpuCompiler(Path host_compiler, std::optional<Path> thrust, SupportFiles support,
+              OwnFiles own_files, bool debug)
       : host_compiler_(std::move(host_compiler)),
         thrust_(std::move(thrust)),
         support_(std::move(support)),
+        own_files_(std::move(own_files)),
         debug_(debug) {}
 
   std::string build_key(const Program& program) const override;
@@ -25,13 +27,14 @@ class CpuCompiler final : public Compiler {
   Arguments common_arguments() const;
   Arguments preprocess_arguments() const;
   Arguments compile_arguments() const;
-  Arguments link_arguments(const Program& program) const;
+  Arguments link_arguments(const Program& program, const Arguments& left_out) const;
   void add_thrust(const Workspace& workspace) const;
   CommandResult preprocess(const Workspace& workspace, Arguments flags, bool& as_cuda) const;
 
   Path host_compiler_;
   std::optional<Path> thrust_;
   SupportFiles support_;
+  OwnFiles own_files_;
   bool debug_;
 };
 

@@ -152,8 +152,8 @@ Error link_error(const CommandResult& result) {
   if (const auto phrase = find_phrase(result.output, "cannot find -l"); !phrase.empty()) {
     return build_error(result, sqlstate::undefined_file, phrase)
         .hint(
-            "#plcuda_library takes the name of a library in the toolkit that plcuda.cuda_home "
-            "names, without \"lib\" and \".so\".");
+            "#plcuda_library takes the name of a library in plcuda.library_path, or in the toolkit "
+            "that plcuda.cuda_home names, without \"lib\" and \".so\".");
   }
   if (const auto phrase = find_phrase(result.output, "undefined reference to"); !phrase.empty()) {
     return build_error(result, sqlstate::undefined_function, phrase)

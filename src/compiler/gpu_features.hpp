@@ -11,6 +11,7 @@ namespace plcuda::compiler {
 struct NeedsGpu : Error {
   // `evidence` is like "line 3 of function body".
   NeedsGpu(std::string_view feature, std::string_view evidence);
+  explicit NeedsGpu(Error error) : Error(std::move(error)) {}
 };
 
 // These throw NeedsGpu, or return.

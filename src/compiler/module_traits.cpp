@@ -46,15 +46,15 @@ bool needs_gpu(std::string_view name) {
     return false;
   }
   return is_driver_function(name) ||
-         starts_with_any(
-             name, {"cuda", "__cudaPushCallConfiguration", "__cudaRegisterManagedVar", "cublas",
-                    "cudnn", "cufft", "curand", "cusolver", "cusparse", "nccl", "npp", "nvjpeg"});
+         starts_with_any(name, {"plcuda_gpu_", "cuda", "__cudaPushCallConfiguration",
+                                "__cudaRegisterManagedVar", "cublas", "cudnn", "cufft", "curand",
+                                "cusolver", "cusparse", "nccl", "npp", "nvjpeg"});
 }
 
 // These queue no work, or only through the worker's interceptors.
 bool hides_no_work(std::string_view name) {
   return starts_with_any(name, {"__cuda", "cudaDeviceGet", "cudaFuncGet", "cudaFuncSet", "cudaGet",
-                                "cudaOccupancy"}) ||
+                                "cudaOccupancy", "plcuda_gpu_allocate", "plcuda_gpu_array"}) ||
          is_one_of(name,
                    {"cudaDeviceReset", "cudaDeviceSynchronize", "cudaFree", "cudaFreeHost",
                     "cudaHostAlloc", "cudaLaunchKernel_ptsz", "cudaMalloc", "cudaMallocHost",
@@ -119,6 +119,7 @@ channel::ModuleTraits deduce_traits(const std::vector<ElfSymbol>& host,
       traits.uses_library_state |= touches_library_state(name);
       traits.has_managed_variables |= name == "__cudaRegisterManagedVar";
       traits.needs_own_process |= changes_the_process(name);
+      traits.heeds_interrupts |= name == "plcuda_interrupted";
       traits.checks_accesses |= name.starts_with("__asan_");
     }
   }

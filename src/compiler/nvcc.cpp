@@ -1,12 +1,16 @@
 #include "compiler/nvcc.hpp"
 
+#include "base/text.hpp"
 #include "compiler/diagnostics.hpp"
+#include "compiler/gpu_features.hpp"
 #include "compiler/module_traits.hpp"
+#include "compiler/name_clashes.hpp"
 
 namespace plcuda::compiler {
 namespace {
 
 constexpr const char* linked_device_code = "device.o";
+constexpr const char* preprocessed_host_code = "function.cpp4.ii";
 
 // Relocatable code is slower, so only a program whose kernels launch kernels gets it.
 constexpr SecondReading nested_launches{"", "requires separate compilation",
@@ -31,11 +35,30 @@ std::string read_cubin(const Path& directory) {
 
 }  // namespace
 
-Arguments Nvcc::common_arguments() const {
+// Code runs on the later GPUs of its generation, unless it has the features of one alone.
+std::string Nvcc::target_for(const Program& program) const {
+  std::string named;
+  for (const std::string& target : program.architectures) {
+    const int number = std::stoi(target);
+    if (target.ends_with('a') ? number == architecture_
+                              : number / 10 == architecture_ / 10 && number <= architecture_) {
+      return target;
+    }
+    add_item(named, "sm_" + target);
+  }
+  if (!named.empty()) {
+    throw NeedsGpu(
+        Error(sqlstate::feature_not_supported, "PL/CUDA function is for another GPU")
+            .detail("Its #plcuda_option names {}, and this GPU is sm_{}.", named, architecture_));
+  }
+  return std::to_string(architecture_);
+}
+
+Arguments Nvcc::common_arguments(const Program& program) const {
   Arguments arguments{
       toolkit_.nvcc(),
       "--compiler-bindir=" + toolkit_.host_compiler.native(),
-      fmt::format("--generate-code=arch=compute_{0},code=sm_{0}", architecture_),
+      fmt::format("--generate-code=arch=compute_{0},code=sm_{0}", target_for(program)),
   };
   for (const std::string_view flag : host_flags) {
     arguments.push_back(fmt::format("-Xcompiler={}", flag));
@@ -48,8 +71,8 @@ Arguments Nvcc::common_arguments() const {
   return arguments;
 }
 
-Arguments Nvcc::compile_arguments() const {
-  Arguments arguments = common_arguments();
+Arguments Nvcc::compile_arguments(const Program& program) const {
+  Arguments arguments = common_arguments(program);
   arguments.insert(arguments.end(),
                    {
                        "--std=c++20",
@@ -64,11 +87,17 @@ Arguments Nvcc::compile_arguments() const {
                        "--compile",
                        file_names::source,
                    });
+  append(arguments, own_files_.include_flags());
+  append(arguments, program.nvcc_flags);
   return arguments;
 }
 
-Arguments Nvcc::link_arguments(const Program& program) const {
+Arguments Nvcc::link_arguments(const Program& program, bool with_linked_device_code) const {
   Arguments arguments = compiler::link_arguments(toolkit_.host_compiler, support_);
+  if (with_linked_device_code) {
+    arguments.emplace_back(linked_device_code);
+  }
+  append(arguments, own_files_.link_flags(program));
   arguments.insert(arguments.end(), {
                                         "-L" + toolkit_.libraries.native(),
                                         "-L" + (toolkit_.libraries / "stubs").native(),
@@ -82,19 +111,38 @@ Arguments Nvcc::link_arguments(const Program& program) const {
   for (const std::string& library : program.libraries) {
     arguments.push_back("-l" + library);
   }
+  if (with_linked_device_code) {
+    arguments.emplace_back("-lcudadevrt");
+  }
   return arguments;
 }
 
 std::string Nvcc::build_key(const Program& program) const {
-  return compiler::build_key(program, support_, toolkit_.identity(),
-                             {compile_arguments(), link_arguments(program)});
+  return compiler::build_key(program, support_, toolkit_.identity() + own_files_.identity(program),
+                             {compile_arguments(program), link_arguments(program, false)});
 }
 
 CompiledModule Nvcc::compile(const Program& program, const Path& directory, Waiter& waiter) const {
-  const Workspace workspace(directory, program, support_, waiter);
+  const Workspace workspace(directory, program, support_, own_files_, waiter);
+  const std::vector<OwnLibrary> own_libraries = own_files_.libraries_of(program);
+  Arguments device_archives;
+  for (const OwnLibrary& library : own_libraries) {
+    if (library.needs_device_link()) {
+      device_archives.push_back(library.path_in_workspace);
+    }
+  }
+
   Arguments flags;
-  const CommandResult compiled = compile_with_readings(
-      program, second_readings, flags, [&] { return workspace.run(compile_arguments(), flags); });
+  const auto compile_with = [&](Arguments more) {
+    flags = std::move(more);
+    if (!device_archives.empty()) {
+      flags.emplace_back(nested_launches.flag);
+    }
+    return compile_with_readings(program, second_readings, flags,
+                                 [&] { return workspace.run(compile_arguments(program), flags); });
+  };
+  const CommandResult compiled = compile_without_clashes(
+      program, compile_with, [&] { return workspace.read_preprocessed(preprocessed_host_code); });
   if (!compiled.status.succeeded()) {
     throw compile_error(compiled);
   }
@@ -104,17 +152,18 @@ CompiledModule Nvcc::compile(const Program& program, const Path& directory, Wait
       throw link_error(result);
     }
   };
-  if (std::find(flags.begin(), flags.end(), nested_launches.flag) != flags.end()) {
-    link(common_arguments(), {"--device-link", file_names::object, "-o", linked_device_code});
-    link(link_arguments(program), {linked_device_code, "-lcudadevrt"});
-  } else {
-    link(link_arguments(program), {});
+  const bool is_relocatable = std::count(flags.begin(), flags.end(), nested_launches.flag) != 0;
+  if (is_relocatable) {
+    append(device_archives, {"--device-link", file_names::object, "-o", linked_device_code});
+    link(common_arguments(program), device_archives);
   }
+  link(link_arguments(program, is_relocatable), {});
 
   CompiledModule module = workspace.take_module(compiled.output);
   const std::string cubin = read_cubin(directory);
   module.image.traits =
       deduce_traits(read_elf_symbols(module.image.bytes), read_elf_symbols(cubin));
+  allow_for(own_libraries, module.image.traits);
   return module;
 }
 

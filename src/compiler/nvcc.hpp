@@ -9,9 +9,10 @@ namespace plcuda::compiler {
 class Nvcc final : public Compiler {
  public:
   // `architecture` is a compute capability without its point: 90.
-  Nvcc(Toolkit toolkit, SupportFiles support, int architecture, bool debug)
+  Nvcc(Toolkit toolkit, SupportFiles support, OwnFiles own_files, int architecture, bool debug)
       : toolkit_(std::move(toolkit)),
         support_(std::move(support)),
+        own_files_(std::move(own_files)),
         architecture_(architecture),
         debug_(debug) {}
 
@@ -20,12 +21,14 @@ class Nvcc final : public Compiler {
                          Waiter& waiter) const override;
 
  private:
-  Arguments common_arguments() const;
-  Arguments compile_arguments() const;
-  Arguments link_arguments(const Program& program) const;
+  std::string target_for(const Program& program) const;
+  Arguments common_arguments(const Program& program) const;
+  Arguments compile_arguments(const Program& program) const;
+  Arguments link_arguments(const Program& program, bool with_linked_device_code) const;
 
   Toolkit toolkit_;
   SupportFiles support_;
+  OwnFiles own_files_;
   int architecture_;
   bool debug_;
 };

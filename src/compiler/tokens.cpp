@@ -123,7 +123,9 @@ const Tokens::Origin& Tokens::origin_of(size_t index) const {
 
 bool Tokens::is_users(size_t index) const {
   const Origin& origin = origin_of(index);
-  return !origin.is_system && !origin.file.starts_with("include/plcuda/");
+  // nvcc names the toolkit's headers from its own directory.
+  return !origin.is_system && !origin.file.starts_with("include/plcuda/") &&
+         !contains(origin.file, "/bin/..");
 }
 
 std::string Tokens::place(size_t index) const {

@@ -37,8 +37,11 @@ class Tokens {
   // The token after this one, or after the brackets that it opens.
   size_t skip(size_t index) const;
 
-  // Whether it is the function's own or from its own headers, and not ours or the system's.
+  // Whether it is the function's own or from its own headers, and not ours, the system's or the
+  // toolkit's.
   bool is_users(size_t index) const;
+
+  std::string_view file(size_t index) const { return origin_of(index).file; }
 
   // "line 3 of function body"
   std::string place(size_t index) const;

@@ -15,6 +15,9 @@ namespace fs = std::filesystem;
 constexpr const char* exports_file = "exports.map";
 constexpr const char* module_file = "function.so";
 
+// Translation takes several times this in the backend. All of Thrust is less than a tenth of it.
+constexpr uintmax_t most_preprocessed_bytes = uintmax_t{64} << 20;
+
 std::set<Path> files_under(const Path& directory) {
   std::error_code error;
   std::set<Path> files;
@@ -83,11 +86,14 @@ CommandResult compile_with_readings(const Program& program, std::span<const Seco
 }
 
 Workspace::Workspace(Path directory, const Program& program, const SupportFiles& support,
-                     Waiter& waiter)
-    : directory_(std::move(directory)), waiter_(waiter) {
+                     const OwnFiles& own_files, Waiter& waiter)
+    : directory_(std::move(directory)), own_files_(own_files), waiter_(waiter) {
   write_file(directory_ / file_names::source, program.source);
   write_file(directory_ / exports_file, "{ global: plcuda_entry; local: *; };\n");
   add_link(file_names::headers, support.headers());
+  for (const OwnFiles::Link& link : own_files.links()) {
+    add_link(link.name, link.directory);
+  }
 }
 
 void Workspace::add_link(const Path& name, const Path& target) const {
@@ -97,7 +103,7 @@ void Workspace::add_link(const Path& name, const Path& target) const {
 }
 
 CommandResult Workspace::run(Arguments arguments, const Arguments& more) const {
-  arguments.insert(arguments.end(), more.begin(), more.end());
+  append(arguments, more);
   Command command{
       .arguments = std::move(arguments),
       .environment = {"PATH=" + program_search_path(), "TMPDIR=.", "LC_ALL=C"},
@@ -110,22 +116,49 @@ CommandResult Workspace::run(Arguments arguments, const Arguments& more) const {
   return run_command(command, waiter_);
 }
 
+std::string Workspace::read_preprocessed(const char* name) const {
+  std::error_code error;
+  if (const uintmax_t size = fs::file_size(directory_ / name, error);
+      !error && size > most_preprocessed_bytes) {
+    throw Error(sqlstate::program_limit_exceeded, "PL/CUDA function is too large")
+        .detail("With its headers and macros it has more than {} MB.",
+                most_preprocessed_bytes >> 20);
+  }
+  return error ? "" : read_file(directory_ / name);
+}
+
 CompiledModule Workspace::take_module(std::string_view compiler_output) const {
-  return {.image = {.bytes = read_file(directory_ / module_file), .traits = {}},
+  std::set<std::string> files;
+  for (const std::string& header :
+       parse_dependencies(read_file(directory_ / file_names::dependencies))) {
+    if (const std::optional<std::string> path = own_files_.real_path(header)) {
+      files.insert(*path);
+    }
+  }
+  // The linker escapes nothing, but it also gives each input a line of its own with a colon.
+  const std::string linked = try_read_file(directory_ / file_names::link_dependencies).value_or("");
+  for (const std::string_view line : split(linked, '\n')) {
+    const std::optional<std::string> path =
+        line.ends_with(':') ? own_files_.real_path(line.substr(0, line.size() - 1)) : std::nullopt;
+    if (path && own_files_.holds(*path)) {
+      files.insert(*path);
+    }
+  }
+  return {.image = {.bytes = read_file(directory_ / module_file), .traits = {}, .own_files = {}},
           .warnings = grave_warnings(compiler_output),
-          .outside_headers = parse_dependencies(read_file(directory_ / file_names::dependencies))};
+          .outside_files = {files.begin(), files.end()}};
 }
 
 std::vector<std::string> parse_dependencies(std::string_view rule) {
   std::vector<std::string> paths;
   std::string word;
   for (size_t i = 0; i <= rule.size(); ++i) {
-    if (rule.substr(i).starts_with("\\ ")) {
+    if (starts_with_any(rule.substr(i), {"\\ ", "\\#", "$$"})) {
       word += rule[++i];
     } else if (i < rule.size() && !contains(whitespace, rule.substr(i, 1))) {
       word += rule[i];
     } else {
-      if (word.starts_with('/')) {
+      if (!word.ends_with(':') && !is_one_of(word, {"", "\\"})) {
         paths.push_back(word);
       }
       word.clear();

@@ -6,11 +6,16 @@
 
 #include "base/child_process.hpp"
 #include "compiler/compiler.hpp"
+#include "compiler/own_files.hpp"
 #include "compiler/support_files.hpp"
 
 namespace plcuda::compiler {
 
 using Arguments = std::vector<std::string>;
+
+inline void append(Arguments& arguments, const Arguments& more) {
+  arguments.insert(arguments.end(), more.begin(), more.end());
+}
 
 // nvcc runs its stages through a shell. So the tools get these fixed, relative names and nothing
 // that a user wrote, and g++, which uses no shell, does the linking.
@@ -18,6 +23,7 @@ namespace file_names {
 inline constexpr const char* source = "function.cu";
 inline constexpr const char* object = "function.o";
 inline constexpr const char* dependencies = "function.d";
+inline constexpr const char* link_dependencies = "link.d";
 inline constexpr const char* headers = "include";
 }  // namespace file_names
 
@@ -30,7 +36,7 @@ inline constexpr std::string_view host_flags[] = {
     // A huge frame must hit the stack's guard, and a pointer to a local would become a NULL.
     "-fstack-clash-protection", "-Werror=return-local-addr"};
 
-// To which the caller adds its runtime and the program's libraries.
+// To which the caller adds any more objects, its runtime and the program's libraries.
 Arguments link_arguments(const Path& host_compiler, const SupportFiles& support);
 
 std::string build_key(const Program& program, const SupportFiles& support,
@@ -55,22 +61,27 @@ CommandResult compile_with_readings(const Program& program, std::span<const Seco
 // An empty directory, made ready for building one program.
 class Workspace {
  public:
-  Workspace(Path directory, const Program& program, const SupportFiles& support, Waiter& waiter);
+  Workspace(Path directory, const Program& program, const SupportFiles& support,
+            const OwnFiles& own_files, Waiter& waiter);
 
   const Path& directory() const { return directory_; }
   void add_link(const Path& name, const Path& target) const;
 
   CommandResult run(Arguments arguments, const Arguments& more = {}) const;
 
+  // Empty if there is no such file. Throws if it is too large to take apart.
+  std::string read_preprocessed(const char* name) const;
+
   // What the linker made, without its traits.
   CompiledModule take_module(std::string_view compiler_output) const;
 
  private:
   Path directory_;
+  const OwnFiles& own_files_;
   Waiter& waiter_;
 };
 
-// The absolute paths among the prerequisites of a make rule.
+// The prerequisites of a make rule.
 std::vector<std::string> parse_dependencies(std::string_view rule);
 
 }  // namespace plcuda::compiler

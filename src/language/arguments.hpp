@@ -1,7 +1,8 @@
 #pragma once
 
 #include "channel/argument_writer.hpp"
-#include "language/signature.hpp"
+#include "language/body.hpp"
+#include "language/value_type.hpp"
 
 namespace plcuda::language {
 

@@ -1,43 +1,10 @@
 #include "language/assembly.hpp"
 
 #include "base/text.hpp"
+#include "language/names.hpp"
 
 namespace plcuda::language {
 namespace {
-
-std::string_view argument_type(Passing passing) {
-  switch (passing) {
-    case Passing::boolean:
-      return "cl_bool";
-    case Passing::int8:
-      return "cl_char";
-    case Passing::int16:
-      return "cl_short";
-    case Passing::int32:
-      return "cl_int";
-    case Passing::int64:
-      return "cl_long";
-    case Passing::float32:
-      return "float";
-    case Passing::float64:
-      return "double";
-    case Passing::fixed_length:
-      return "void*";
-    case Passing::store:
-      return "GstoreIpcMapping*";
-    case Passing::varlena:
-      break;
-  }
-  return "varlena*";
-}
-
-// Wider than an argument's type, so that any pointer and any truth value can be returned.
-std::string_view result_type(Passing passing) {
-  if (passing == Passing::fixed_length || passing == Passing::varlena) {
-    return "const void*";
-  }
-  return passing == Passing::boolean ? "bool" : argument_type(passing);
-}
 
 // Whether the parentheses that open `code` hold a subscript other than a plain number.
 bool has_variable_subscript(std::string_view code) {
@@ -85,27 +52,6 @@ std::string with_runtime_offsetof(const std::vector<CodeLine>& lines, size_t ind
   return text;
 }
 
-// A program pays for these only if it may need them.
-std::string optional_headers(const Body& body, const std::vector<Passing>& arguments) {
-  const auto mentions_any = [&body](std::initializer_list<std::string_view> names) {
-    return std::any_of(names.begin(), names.end(),
-                       [&body](std::string_view name) { return body.mentions(name); });
-  };
-  std::string headers;
-  if (body.mentions("cl_half")) {
-    headers += "#include <cuda_fp16.h>\n";
-  }
-  const bool has_store = std::count(arguments.begin(), arguments.end(), Passing::store) != 0;
-  if (has_store || mentions_any({"GstoreIpc", "kern_data_store", "kern_colmeta", "__kds_unpack",
-                                 "KDS_", "GSTORE_FDW_"})) {
-    headers += "#include \"plcuda/classic/gstore.h\"\n";
-  }
-  if (has_store || mentions_any({"pglz_decompress", "VARATT_IS_COMPRESSED", "TOAST_COMPRESS_"})) {
-    headers += "#include \"plcuda/classic/pglz.h\"\n";
-  }
-  return headers;
-}
-
 // Keeps the compiler's idea of the current line equal to the user's.
 class SourceWriter {
  public:
@@ -134,35 +80,27 @@ class SourceWriter {
 
 }  // namespace
 
-compiler::Program assemble(const Body& body, const std::vector<Passing>& arguments,
-                           Passing result) {
-  std::string parameters;
-  std::string values;
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    const std::string_view type = argument_type(arguments[i]);
-    parameters += fmt::format(", {} arg{}", type, i + 1);
-    values += fmt::format(",\n      from_word<{}>(call->arguments[{}])", type, i);
-  }
-  const std::string main = fmt::format("static {} plcuda_main(bool& plcuda_result_is_null{})",
-                                       result_type(result), parameters);
-
-  // The entry point comes first, out of reach of the user's macros.
-  SourceWriter writer(fmt::format(R"(#include "plcuda/prelude.h"
-{}
-{};
-
-void plcuda_entry(plcuda::abi::Call* call) {{
-  using namespace plcuda::abi;
-  call->result = to_word(plcuda_main(call->result_is_null{}));
-}}
-
-)",
-                                  optional_headers(body, arguments), main, values));
+compiler::Program assemble(const Body& body, const Frame& frame) {
+  SourceWriter writer(frame.head);
   writer.add(body.declarations.lines);
-  writer.add(body.entry.opening, main + " { {");
+  // The inner braces let the host code declare the same names.
+  writer.add(body.entry.opening, frame.opening + " {" + (frame.variables.empty() ? " {" : ""));
+  if (!frame.variables.empty()) {
+    writer.add({std::string(compiler::variables_origin), 1}, frame.variables + "{");
+  }
   writer.add(body.entry.lines);
-  writer.add(body.entry.closing, "} plcuda_result_is_null = true; return {}; }");
-  return {.source = writer.take(), .libraries = body.libraries};
+  writer.add(body.entry.closing, fmt::format("}} {} }}", frame.closing));
+
+  std::vector<std::string> libraries = body.libraries;
+  if (frame.uses_cublas) {
+    libraries.emplace_back("cublas");
+  }
+  return {.source = writer.take(),
+          .libraries = std::move(libraries),
+          .nvcc_flags = body.options.nvcc_flags,
+          .architectures = body.options.architectures,
+          .variables = frame.optional_variables,
+          .may_be_classic = !names_our_namespace(body)};
 }
 
 }  // namespace plcuda::language

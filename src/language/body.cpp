@@ -52,7 +52,8 @@ Error unknown_directive(const Directive& directive) {
       .error(sqlstate::syntax_error, "unknown directive #plcuda_{}", directive.name)
       .hint(
           "The directives are #plcuda_decl, #plcuda_begin, #plcuda_end, #plcuda_include, "
-          "#plcuda_library, #plcuda_sanity_check and #plcuda_matrix_order.");
+          "#plcuda_library, #plcuda_sanity_check, #plcuda_matrix_order, #plcuda_persistent, "
+          "#plcuda_specialize and #plcuda_option.");
 }
 
 // An origin becomes a string literal in the source and a file name in the compiler's output.
@@ -133,6 +134,16 @@ class Parser {
       }
       set_once(body_.matrix_order,
                directive.argument == "row" ? MatrixOrder::row : MatrixOrder::column, directive);
+    } else if (directive.name == "persistent") {
+      directive.require_no_argument();
+      body_.is_persistent = true;
+    } else if (directive.name == "specialize") {
+      add_specialized(directive);
+    } else if (directive.name == "option") {
+      if (directive.argument.empty()) {
+        throw directive.error("needs a compiler flag");
+      }
+      body_.options.add(directive.argument, here_);
     } else {
       throw unknown_directive(directive);
     }
@@ -180,6 +191,27 @@ class Parser {
     std::vector<std::string>& libraries = body_.libraries;
     if (std::find(libraries.begin(), libraries.end(), name) == libraries.end()) {
       libraries.emplace_back(name);
+    }
+  }
+
+  void add_specialized(const Directive& directive) {
+    using Part = SpecializedName::Part;
+    const std::string list = std::string(directive.argument) + ",";
+    for (const std::string_view item : split(list, ',')) {
+      const std::string_view name = trim(item.substr(0, item.find('.')));
+      const std::string_view member = trim(item.substr(std::min(item.find('.'), item.size())));
+      if (name.empty() || !std::all_of(name.begin(), name.end(), is_word_character) ||
+          !is_one_of(member, {"", ".width", ".height"})) {
+        throw directive.error("needs the names of arguments, with commas between")
+            .hint("Write \"#plcuda_specialize k, m.width\".");
+      }
+      const Part part = member.empty()       ? Part::value
+                        : member == ".width" ? Part::width
+                                             : Part::height;
+      if (std::none_of(body_.specialized.begin(), body_.specialized.end(),
+                       [&](const auto& each) { return each.name == name && each.part == part; })) {
+        body_.specialized.push_back({std::string(name), part, here_});
+      }
     }
   }
 

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "language/compiler_options.hpp"
 #include "language/location.hpp"
 #include "language/scanner.hpp"
 
@@ -31,6 +32,15 @@ struct HelperName {
   Location location;
 };
 
+// "k" or "m.width" in a #plcuda_specialize.
+struct SpecializedName {
+  enum class Part { value, width, height };
+
+  std::string name;
+  Part part;
+  Location location;
+};
+
 enum class MatrixOrder { row, column };
 
 struct Body {
@@ -42,6 +52,9 @@ struct Body {
   std::vector<std::string> libraries;
   std::optional<HelperName> sanity_check;
   std::optional<MatrixOrder> matrix_order;
+  bool is_persistent = false;
+  std::vector<SpecializedName> specialized;
+  CompilerOptions options;
   std::vector<HelperName> unexpanded_includes;
 };
 

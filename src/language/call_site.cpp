@@ -12,14 +12,21 @@ extern "C" {
 namespace plcuda::language {
 namespace {
 
+struct Coercion {
+  Oid type;
+  int32 type_modifier;
+  ExprState* state;
+};
+
 // The assignment cast, which applies a domain's length limit as well as its constraints.
-ExprState* prepare_coercion(Oid from, Oid to) {
+ExprState* prepare_coercion(Oid from, Oid to, int32 type_modifier) {
   CaseTestExpr* const input = makeNode(CaseTestExpr);
   input->typeId = from;
   input->typeMod = -1;
   input->collation = get_typcollation(from);
-  Node* const cast = coerce_to_target_type(nullptr, reinterpret_cast<Node*>(input), from, to, -1,
-                                           COERCION_ASSIGNMENT, COERCE_IMPLICIT_CAST, -1);
+  Node* const cast =
+      coerce_to_target_type(nullptr, reinterpret_cast<Node*>(input), from, to, type_modifier,
+                            COERCION_ASSIGNMENT, COERCE_IMPLICIT_CAST, -1);
   if (cast == nullptr) {
     elog(ERROR, "could not cast %s to %s", format_type_be(from), format_type_be(to));
   }
@@ -53,11 +60,23 @@ FmgrInfo* CallSite::helper(Oid function) {
   return info;
 }
 
-Datum CallSite::coerce(Datum value, bool* is_null, Oid from, Oid to) {
+Datum CallSite::coerce(Datum value, bool* is_null, const ResultType& type) {
+  ExprState* coercion = nullptr;
+  for (int i = 0; i < list_length(coercions) && coercion == nullptr; ++i) {
+    const auto& known = *static_cast<Coercion*>(list_nth(coercions, i));
+    if (known.type == type.value.declared && known.type_modifier == type.type_modifier) {
+      coercion = known.state;
+    }
+  }
   if (coercion == nullptr) {
     MemoryContext caller = MemoryContextSwitchTo(memory);
-    coercion_context = CreateStandaloneExprContext();
-    coercion = prepare_coercion(from, to);
+    if (coercion_context == nullptr) {
+      coercion_context = CreateStandaloneExprContext();
+    }
+    coercion = prepare_coercion(type.plain_type, type.value.declared, type.type_modifier);
+    auto* const entry = static_cast<Coercion*>(palloc(sizeof(Coercion)));
+    *entry = {type.value.declared, type.type_modifier, coercion};
+    coercions = lappend(coercions, entry);
     MemoryContextSwitchTo(caller);
   }
   coercion_context->caseValue_datum = value;

@@ -3,6 +3,11 @@
 #include <unordered_map>
 
 #include "base/sha256.hpp"
+#include "language/assembly.hpp"
+
+extern "C" {
+#include <catalog/pg_namespace.h>
+}
 
 namespace plcuda::language {
 namespace {
@@ -12,52 +17,61 @@ constexpr size_t most_cached = 1024;
 
 std::unordered_map<Oid, std::shared_ptr<const Procedure>> cache;
 
-compiler::Program assemble_for(const Body& body, const Signature& signature) {
-  std::vector<Passing> arguments;
-  arguments.reserve(signature.arguments.size());
-  for (const ValueType& type : signature.arguments) {
-    arguments.push_back(type.passing);
-  }
-  return assemble(body, arguments, signature.result.value.passing);
-}
-
-std::string hash_of(const compiler::Program& program) {
+std::string hash_of(const compiler::Program& program, bool is_persistent) {
   Sha256 hash;
-  hash.add(program.source);
-  for (const std::string& library : program.libraries) {
-    hash.add(library);
+  hash.add(program.source).add(is_persistent ? "persistent" : "fresh");
+  for (const auto* const list : {&program.libraries, &program.nvcc_flags, &program.architectures}) {
+    for (const std::string& item : *list) {
+      hash.add(item);
+    }
+    hash.add("\n");
   }
   return hash.hex();
 }
 
-bool is_current(const Procedure& procedure, HeapTuple row) {
-  ItemPointerData location = procedure.row_location;
-  return procedure.row_xmin == HeapTupleHeaderGetRawXmin(row->t_data) &&
-         ItemPointerEquals(&location, &row->t_self);
+// The transaction that wrote the row, and its place.
+uint64_t version_of(HeapTuple row) {
+  const uint64_t place = uint64_t{ItemPointerGetBlockNumberNoCheck(&row->t_self)} << 10 |
+                         ItemPointerGetOffsetNumberNoCheck(&row->t_self);
+  return uint64_t{HeapTupleHeaderGetRawXmin(row->t_data)} << 32 ^ place;
 }
 
 }  // namespace
 
-ReadyProgram::ReadyProgram(const Body& body, const Signature& signature)
-    : program_(assemble_for(body, signature)),
+ReadyProgram::ReadyProgram(const Body& body, const Signature& signature,
+                           const std::vector<Constant>& constants)
+    : ReadyProgram(body, frame_for(body, signature.interface, constants)) {}
+
+ReadyProgram::ReadyProgram(const Body& body, Frame frame)
+    : program_(assemble(body, frame)),
       matrix_order_(body.matrix_order.value_or(MatrixOrder::row)),
-      id_(hash_of(program_)),
-      debug_id_(id_ + " debug") {}
+      is_persistent_(body.is_persistent),
+      has_variable_(std::move(frame.has_variable)),
+      id_(hash_of(program_, is_persistent_)) {}
 
 Procedure::Procedure(const pg::FunctionTuple& function)
     : name(function->proname),
+      oid(function->oid),
       schema(function->pronamespace),
-      row_xmin(HeapTupleHeaderGetRawXmin(function.get()->t_data)),
-      row_location(function.get()->t_self),
+      version(version_of(function.get())),
       signature(function),
       text(function.source()),
       body(parse_body(text)),
-      as_is(body, signature) {}
+      constants(find_constants(body, signature.interface)),
+      as_is(body, signature, {}) {}
+
+Procedure::Procedure(std::string anonymous_block)
+    : schema(PG_CATALOG_NAMESPACE),
+      text(std::move(anonymous_block)),
+      body(parse_body(text)),
+      constants(find_constants(body, signature.interface)),
+      as_is(body, signature, {}) {}
 
 std::shared_ptr<const Procedure> Procedure::find(Oid function) {
   const pg::FunctionTuple row(function);
-  if (const auto cached = cache.find(function);
-      cached != cache.end() && is_current(*cached->second, row.get())) {
+  if (const auto cached = cache.find(function); cached != cache.end() &&
+                                                cached->second->version == version_of(row.get()) &&
+                                                cached->second->signature.is_current()) {
     return cached->second;
   }
   auto procedure = std::make_shared<const Procedure>(row);

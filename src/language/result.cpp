@@ -22,7 +22,6 @@ Datum accept_array(ArrayType* array, const ResultType& type, MatrixOrder order) 
   std::byte* const reordered = allocate(VARSIZE(array));
   std::memcpy(reordered, array, ARR_DATA_OFFSET(array));
   copy_to_row_major(array, reordered + ARR_DATA_OFFSET(array));
-  pfree(array);
   return PointerGetDatum(reordered);
 }
 
@@ -36,8 +35,12 @@ std::span<char> contents(Datum& value, const ValueType& type) {
 
 }  // namespace
 
-channel::ResultLayout layout_of(const ValueType& type) {
+channel::ResultLayout layout_of(const Signature& signature) {
   using Kind = channel::ResultLayout::Kind;
+  if (signature.returns_rows() || signature.outputs.empty()) {
+    return {.kind = signature.returns_rows() ? Kind::rows : Kind::by_value, .length = 0};
+  }
+  const ValueType& type = signature.outputs.front().value;
   if (type.passing == Passing::fixed_length) {
     return {.kind = Kind::fixed_length, .length = static_cast<uint32_t>(type.length)};
   }
@@ -72,19 +75,27 @@ Datum copy_result(std::span<const std::byte> bytes, const ValueType& type) {
   return PointerGetDatum(copy);
 }
 
+Datum accept_value(Datum copy, const ResultType& type, MatrixOrder order) {
+  if (type.element) {
+    return accept_array(reinterpret_cast<ArrayType*>(DatumGetPointer(copy)), type, order);
+  }
+  if (type.check != nullptr) {
+    type.check(contents(copy, type.value), type.value.base);
+  }
+  return copy;
+}
+
 NullableDatum accept_result(NullableDatum copy, const ResultType& type, MatrixOrder order,
                             FunctionCallInfo fcinfo) {
-  if (!copy.isnull && type.element) {
-    copy.value =
-        accept_array(reinterpret_cast<ArrayType*>(DatumGetPointer(copy.value)), type, order);
-  } else if (!copy.isnull && type.check != nullptr) {
-    type.check(contents(copy.value, type.value), type.value.base);
+  if (!copy.isnull) {
+    const Datum unchecked = std::exchange(copy.value, accept_value(copy.value, type, order));
+    if (type.element && copy.value != unchecked) {
+      pfree(DatumGetPointer(unchecked));
+    }
   }
-  if (type.plain_type != type.value.declared) {
-    copy.value = pg::call([&] {
-      return CallSite::of(fcinfo).coerce(copy.value, &copy.isnull, type.plain_type,
-                                         type.value.declared);
-    });
+  if (type.needs_coercion()) {
+    copy.value =
+        pg::call([&] { return CallSite::of(fcinfo).coerce(copy.value, &copy.isnull, type); });
   }
   return copy;
 }

@@ -72,13 +72,14 @@ void stop_worker_at_exit() {
 
 channel::ModuleImage build(const compiler::Program& program, Warnings warnings) {
   const pg::DescriptorQuota descriptors(descriptors_for_a_child);
-  const compiler::Builder builder({.device_type = chosen_device_type(),
-                                   .device_id = settings::device_id(),
-                                   .cuda_home = std::string(settings::cuda_home()),
-                                   .support = support_files(),
-                                   .debug = settings::debug()},
-                                  {settings::cache_directory(), settings::cache_bytes()},
-                                  pg::latch_waiter());
+  const compiler::Builder builder(
+      {.device_type = chosen_device_type(),
+       .device_id = settings::device_id(),
+       .cuda_home = std::string(settings::cuda_home()),
+       .support = support_files(),
+       .own_files = {settings::include_path(), settings::library_path()},
+       .debug = settings::debug()},
+      {settings::cache_directory(), settings::cache_bytes()}, pg::latch_waiter());
   if (settings::debug()) {
     pg::notice(fmt::format("PL/CUDA source kept in \"{}\"", builder.keep_source(program).native()));
   }

@@ -1,11 +1,14 @@
 #include "language/signature.hpp"
 
 #include "gstore/reggstore.hpp"
+#include "language/cpp_types.hpp"
 #include "plcuda/abi.h"
 
 extern "C" {
 #include <catalog/pg_type.h>
+#include <funcapi.h>
 #include <utils/lsyscache.h>
+#include <utils/typcache.h>
 }
 
 namespace plcuda::language {
@@ -17,53 +20,18 @@ Error unsupported(std::string_view what) {
   return {sqlstate::feature_not_supported, "PL/CUDA functions cannot {}", what};
 }
 
-Passing passing_of(Oid base, int16 length, bool by_value) {
-  if (!by_value) {
-    return length == -1 ? Passing::varlena : Passing::fixed_length;
-  }
-  switch (length) {
-    case 1:
-      return base == BOOLOID ? Passing::boolean : Passing::int8;
-    case 2:
-      return Passing::int16;
-    case 4:
-      return base == FLOAT4OID ? Passing::float32 : Passing::int32;
-    default:
-      return base == FLOAT8OID ? Passing::float64 : Passing::int64;
-  }
-}
-
-// Empty for a pseudo-type, whose values have no one form.
-std::optional<ValueType> describe(Oid declared) {
-  return pg::call([declared]() -> std::optional<ValueType> {
-    ValueType type{};
-    type.declared = declared;
-    type.base = getBaseType(declared);
-    bool by_value = false;
-    get_typlenbyvalalign(type.base, &type.length, &by_value, &type.alignment);
-    if (get_typtype(type.base) == TYPTYPE_PSEUDO || type.length < -1) {
-      return std::nullopt;
-    }
-    type.passing = passing_of(type.base, type.length, by_value);
-    // int2vector and oidvector have an element type too, and rules of their own.
-    const Oid element = get_element_type(type.base);
-    type.is_array = OidIsValid(element) && get_array_type(element) == type.base;
-    return type;
-  });
-}
-
-ResultType describe_result(Oid declared) {
+ResultType describe_result(Oid declared, int32 type_modifier) {
   const std::string refusal = "return type " + pg::type_name(declared);
-  const std::optional<ValueType> value = describe(declared);
-  if (!value) {
+  const std::optional<ValueType> value = ValueType::describe(declared);
+  if (!value || (value->is_array && !value->element())) {
     throw unsupported(refusal);
   }
-  ResultType result{.value = *value, .element = {}, .check = nullptr, .plain_type = value->base};
-  if (value->is_array) {
-    result.element = describe(pg::call([&] { return get_element_type(value->base); }));
-    if (!result.element) {
-      throw unsupported(refusal);
-    }
+  ResultType result{.value = *value,
+                    .element = value->element(),
+                    .check = nullptr,
+                    .plain_type = value->base,
+                    .type_modifier = type_modifier};
+  if (result.element) {
     result.plain_type = pg::call([&] { return get_array_type(result.element->base); });
   }
   const ValueType& scalar = result.element ? *result.element : *value;
@@ -76,31 +44,95 @@ ResultType describe_result(Oid declared) {
   return result;
 }
 
+uint64 version_of(Oid composite) {
+  return pg::call([composite] { return assign_record_type_identifier(composite, -1); });
+}
+
 }  // namespace
 
 Signature::Signature(const pg::FunctionTuple& function) {
   if (function->prokind != PROKIND_FUNCTION) {
     throw unsupported("be procedures or window functions");
   }
-  if (function->proretset) {
-    throw unsupported("return sets")
-        .hint("Return an array, and expand it with matrix_unnest or unnest.");
-  }
-  if (function.has_output_parameters()) {
-    throw unsupported("have OUT parameters");
-  }
-  result = describe_result(function->prorettype);
-  for (int i = 0; i < function->pronargs; ++i) {
-    const Oid declared = function->proargtypes.values[i];
-    const std::optional<ValueType> type = describe(declared);
-    if (!type) {
-      throw unsupported("accept type " + pg::type_name(declared));
+  interface.returns_set = function->proretset;
+  interface.is_strict = function->proisstrict;
+
+  Oid* types = nullptr;
+  char** names = nullptr;
+  char* modes = nullptr;
+  const int count =
+      pg::call([&] { return get_func_arg_info(function.get(), &types, &names, &modes); });
+  for (int i = 0; i < count; ++i) {
+    const char mode = modes != nullptr ? modes[i] : PROARGMODE_IN;
+    const char* const name = names != nullptr ? names[i] : "";
+    if (mode != PROARGMODE_IN && mode != PROARGMODE_VARIADIC) {
+      add_output(name, types[i], -1,
+                 mode == PROARGMODE_INOUT ? static_cast<int>(arguments.size()) : -1);
+      interface.has_output_variables |= *name != '\0' || outputs.size() > 1;
     }
-    arguments.push_back(*type);
-    if (gstore::is_reggstore(type->base)) {
-      arguments.back().passing = Passing::store;
+    if (mode != PROARGMODE_OUT && mode != PROARGMODE_TABLE) {
+      add_argument(name, types[i]);
     }
   }
+  interface.returns_record = outputs.size() > 1;
+
+  const Oid result = function->prorettype;
+  if (!outputs.empty() || (result == VOIDOID && !interface.returns_set)) {
+    return;
+  }
+  if (pg::call([result] { return get_typtype(result); }) == TYPTYPE_COMPOSITE) {
+    add_columns_of(result);
+  } else {
+    add_output("", result, -1, -1);
+  }
+}
+
+void Signature::add_argument(std::string name, Oid declared) {
+  std::optional<ValueType> type = ValueType::describe(declared);
+  if (!type) {
+    throw unsupported("accept type " + pg::type_name(declared));
+  }
+  if (gstore::is_reggstore(type->base)) {
+    type->passing = Passing::store;
+  }
+  arguments.push_back(*type);
+  interface.arguments.push_back({std::move(name), type->in_cpp()});
+}
+
+void Signature::add_output(std::string name, Oid declared, int32 type_modifier, int input) {
+  using abi::Form;
+  outputs.push_back(describe_result(declared, type_modifier));
+  const CppType type = outputs.back().value.in_cpp();
+  if (interface.returns_set &&
+      is_one_of_forms(type.form, {Form::opaque, Form::bits, Form::strings})) {
+    throw unsupported("return sets with a column of type " + pg::type_name(declared))
+        .hint("Return text, and cast it in SQL.");
+  }
+  if (input >= 0 && gstore::is_reggstore(outputs.back().value.base)) {
+    throw unsupported("have a store as an INOUT parameter");
+  }
+  interface.outputs.push_back({std::move(name), type, input});
+}
+
+void Signature::add_columns_of(Oid composite) {
+  composite_ = composite;
+  composite_version_ = version_of(composite);
+  TupleDesc columns = pg::call([composite] { return lookup_rowtype_tupdesc_copy(composite, -1); });
+  for (int i = 0; i < columns->natts; ++i) {
+    const FormData_pg_attribute& column = *TupleDescAttr(columns, i);
+    if (!column.attisdropped) {
+      add_output(NameStr(column.attname), column.atttypid, column.atttypmod, -1);
+    }
+  }
+  if (outputs.empty()) {
+    throw unsupported("return a type that has no columns");
+  }
+  interface.has_output_variables = true;
+  interface.returns_record = true;
+}
+
+bool Signature::is_current() const {
+  return !OidIsValid(composite_) || version_of(composite_) == composite_version_;
 }
 
 }  // namespace plcuda::language

@@ -1,41 +1,50 @@
-// The SQL types of a function, and how their values travel.
+// The SQL types of a function.
 #pragma once
 
 #include <optional>
 #include <vector>
 
-#include "language/assembly.hpp"
 #include "language/value_checks.hpp"
+#include "language/value_type.hpp"
 #include "pg/catalog.hpp"
 
 namespace plcuda::language {
 
-struct ValueType {
-  Oid declared;
-  Oid base;  // The same, unless that is a domain.
-  int16 length;
-  char alignment;
-  Passing passing;
-  bool is_array;
-
-  bool by_value() const { return passing != Passing::fixed_length && passing != Passing::varlena; }
-};
-
 struct ResultType {
+  bool needs_coercion() const { return plain_type != value.declared || type_modifier >= 0; }
+
   ValueType value;
   std::optional<ValueType> element;
   ValueCheck check;  // For the value, or for each element. Null if any bytes will do.
 
-  // What the function produces, before any domain is applied.
+  // What the function produces, before any domain or length limit is applied.
   Oid plain_type;
+  int32 type_modifier;
 };
 
 struct Signature {
+  // That of a DO block.
+  Signature() = default;
+
   // Throws if PL/CUDA does not support it.
   explicit Signature(const pg::FunctionTuple& function);
 
+  bool returns_rows() const { return interface.returns_set || interface.returns_record; }
+
+  // False once the composite type that it returns has been altered.
+  bool is_current() const;
+
   std::vector<ValueType> arguments;
-  ResultType result;
+  std::vector<ResultType> outputs;  // None for void.
+  Interface interface;
+
+ private:
+  void add_argument(std::string name, Oid declared);
+  void add_output(std::string name, Oid declared, int32 type_modifier, int input);
+  void add_columns_of(Oid composite);
+
+  Oid composite_ = InvalidOid;
+  uint64 composite_version_ = 0;
 };
 
 }  // namespace plcuda::language

@@ -34,7 +34,7 @@ Datum validate(FunctionCallInfo fcinfo) {
   const std::shared_ptr<const Procedure> procedure = Procedure::find(function);
   helpers::validate(*procedure);
   warn_of_unstated_order(procedure->body);
-  if (!procedure->has_includes()) {
+  if (!procedure->depends_on_arguments()) {
     try {
       session::build(procedure->as_is.program(), session::Warnings::show);
     } catch (const compiler::NeedsGpu& error) {

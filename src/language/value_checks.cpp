@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "language/pgvector.hpp"
 #include "pg/catalog.hpp"
 
 extern "C" {
@@ -155,7 +156,8 @@ ValueCheck find_value_check(Oid type) {
     case CIDROID:
       return check_inet;
     default:
-      return pg::call([type] { return type_is_enum(type); }) ? check_enum : nullptr;
+      return pg::call([type] { return type_is_enum(type); }) ? check_enum
+                                                             : pgvector::find_check(type);
   }
 }
 

@@ -2,7 +2,6 @@
 
 extern "C" {
 #include <catalog/pg_language.h>
-#include <funcapi.h>
 #include <utils/builtins.h>
 #include <utils/regproc.h>
 }
@@ -20,21 +19,6 @@ std::string FunctionTuple::source() const {
   return call([this] {
     bool is_null = false;
     return TextDatumGetCString(SysCacheGetAttr(PROCOID, tuple_, Anum_pg_proc_prosrc, &is_null));
-  });
-}
-
-bool FunctionTuple::has_output_parameters() const {
-  return call([this] {
-    Oid* types = nullptr;
-    char** names = nullptr;
-    char* modes = nullptr;
-    const int count = get_func_arg_info(tuple_, &types, &names, &modes);
-    for (int i = 0; modes != nullptr && i < count; ++i) {
-      if (modes[i] != PROARGMODE_IN && modes[i] != PROARGMODE_VARIADIC) {
-        return true;
-      }
-    }
-    return false;
   });
 }
 

@@ -24,7 +24,6 @@ class FunctionTuple {
   Form_pg_proc operator->() const { return reinterpret_cast<Form_pg_proc>(GETSTRUCT(tuple_)); }
 
   std::string source() const;
-  bool has_output_parameters() const;
 
  private:
   HeapTuple tuple_;

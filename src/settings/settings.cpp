@@ -3,6 +3,7 @@
 #include <climits>
 
 #include "base/machine.hpp"
+#include "base/text.hpp"
 #include "pg/postgres.hpp"
 
 extern "C" {
@@ -19,6 +20,8 @@ constexpr int share_of_device = -1;
 
 int device_type_value = static_cast<int>(DeviceChoice::automatic);
 char* cuda_home_value = nullptr;
+char* include_path_value = nullptr;
+char* library_path_value = nullptr;
 int device_id_value = 0;
 bool debug_value = false;
 int managed_memory_value = static_cast<int>(ManagedMemory::requested);
@@ -49,6 +52,23 @@ bool check_cuda_home(char** value, void** /*extra*/, GucSource /*source*/) {
   return false;
 }
 
+bool check_search_path(char** value, void** /*extra*/, GucSource /*source*/) {
+  const std::string_view path = *value;
+  bool is_valid = path.empty() || (path.starts_with('/') && !contains(path, "\n"));
+  for (size_t i = 0; i < path.size(); ++i) {
+    is_valid = is_valid && (path[i] != ':' || path.substr(i).starts_with(":/"));
+  }
+  if (!is_valid) {
+    GUC_check_errdetail("It must be absolute paths with colons between, or empty.");
+  }
+  return is_valid;
+}
+
+void define_search_path(const char* name, const char* description, char*& value) {
+  DefineCustomStringVariable(name, description, "Absolute paths, with colons between.", &value, "",
+                             PGC_SUSET, 0, check_search_path, nullptr, nullptr);
+}
+
 void define_integer(const char* name, const char* description, const char* more, int& value,
                     int least, int unit) {
   DefineCustomIntVariable(name, description, more, &value, value, least, INT_MAX, PGC_SUSET, unit,
@@ -66,6 +86,10 @@ void define() {
   DefineCustomStringVariable("plcuda.cuda_home", "Directory of the CUDA toolkit.",
                              "If empty, the usual places are searched.", &cuda_home_value, "",
                              PGC_SUSET, 0, check_cuda_home, nullptr, nullptr);
+  define_search_path("plcuda.include_path", "Directories of headers for functions.",
+                     include_path_value);
+  define_search_path("plcuda.library_path", "Directories of libraries for functions.",
+                     library_path_value);
   define_integer("plcuda.device_id", "Number of the GPU that functions run on.", nullptr,
                  device_id_value, 0, 0);
   DefineCustomBoolVariable("plcuda.debug",
@@ -90,6 +114,8 @@ void define() {
 
 DeviceChoice device_type() { return static_cast<DeviceChoice>(device_type_value); }
 std::string_view cuda_home() { return cuda_home_value; }
+std::string_view include_path() { return include_path_value; }
+std::string_view library_path() { return library_path_value; }
 int device_id() { return device_id_value; }
 bool debug() { return debug_value; }
 ManagedMemory managed_memory() { return static_cast<ManagedMemory>(managed_memory_value); }

@@ -15,6 +15,8 @@ enum class DeviceChoice { automatic, gpu, cpu };
 
 DeviceChoice device_type();
 std::string_view cuda_home();
+std::string_view include_path();  // Directories, with colons between.
+std::string_view library_path();  // Likewise.
 int device_id();
 bool debug();
 channel::ManagedMemory managed_memory();

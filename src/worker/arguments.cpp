@@ -4,7 +4,6 @@
 
 #include "worker/gpu.hpp"
 #include "worker/gpu_memory.hpp"
-#include "worker/handles.hpp"
 #include "worker/images.hpp"
 #include "worker/running_call.hpp"
 
@@ -12,6 +11,7 @@ namespace plcuda::worker {
 namespace {
 
 const channel::Request* current_request = nullptr;
+std::byte* current_bytes = nullptr;
 
 Error no_such_argument(long index) {
   return Error(sqlstate::external_routine_exception, "PLCUDA_ARG_ISNULL({}) is out of range", index)
@@ -26,6 +26,12 @@ void pin_range(std::byte* start, size_t size) {
 }
 
 }  // namespace
+
+std::span<std::byte> argument_bytes(int index) {
+  const channel::Argument& argument = current_request->arguments[index];
+  return argument.is_in_buffer() ? std::span(current_bytes + argument.word, argument.size)
+                                 : std::span<std::byte>();
+}
 
 std::span<std::byte> Arguments::map(const channel::Request& request) {
   if (request.argument_bytes > buffer_.mapped_size()) {
@@ -47,19 +53,30 @@ const uint64_t* Arguments::prepare(const channel::Request& request,
     if (traits.checks_accesses) {
       pin_each_for_this_call(request);
     } else if (request.managed_memory == channel::ManagedMemory::always) {
-      std::byte* const managed = gpu_memory::allocate_managed(bytes.size());
-      std::memcpy(managed, bytes.data(), bytes.size());
-      bytes = {managed, bytes.size()};
+      managed_copy_ = gpu_memory::allocate_managed(bytes.size());
+      std::memcpy(managed_copy_, bytes.data(), bytes.size());
+      bytes = {managed_copy_, bytes.size()};
     } else if (bytes.size() > pinned_size_) {
       pin(channel::SharedBuffer::capacity_for(bytes.size()));
     }
   }
+  current_bytes = bytes.data();
   for (size_t i = 0; i < request.argument_count; ++i) {
     const channel::Argument& argument = request.arguments[i];
-    words_[i] =
-        argument.is_in_buffer() ? abi::to_word(bytes.data() + argument.word) : argument.word;
+    words_[i] = argument.kind == channel::Argument::Kind::empty_store ? 0
+                : argument.is_in_buffer() ? abi::to_word(bytes.data() + argument.word)
+                                          : argument.word;
   }
   return words_.data();
+}
+
+void Arguments::end_call() {
+  for (; !pinned_for_call_.empty(); pinned_for_call_.pop_back()) {
+    cuda::host_unregister(pinned_for_call_.back());
+  }
+  if (managed_copy_ != nullptr) {
+    gpu_memory::give_back(std::exchange(managed_copy_, nullptr));
+  }
 }
 
 std::optional<size_t> Arguments::extent(const void* address) const {
@@ -84,7 +101,7 @@ void Arguments::pin_each_for_this_call(const channel::Request& request) {
   for (const channel::Argument& argument : request.given_arguments()) {
     if (argument.is_in_buffer()) {
       pin_range(buffer_.data() + argument.word, argument.size + 1);
-      handles::remember(cuda::host_unregister, buffer_.data() + argument.word);
+      pinned_for_call_.push_back(buffer_.data() + argument.word);
     }
   }
 }
@@ -103,5 +120,7 @@ bool plcuda_argument_is_null(long index) {
   if (index < 0 || index >= request.argument_count) {
     worker::running_call::fail(worker::no_such_argument(index));
   }
-  return request.arguments[index].kind == channel::Argument::Kind::null;
+  using Kind = channel::Argument::Kind;
+  const Kind kind = request.arguments[index].kind;
+  return kind == Kind::null || kind == Kind::empty_store;
 }

@@ -2,10 +2,15 @@
 
 #include <array>
 #include <span>
+#include <vector>
 
 #include "channel/backend_link.hpp"
+#include "channel/column_type.hpp"
 
 namespace plcuda::worker {
+
+// The bytes of an argument of the running call. None for a NULL, or one that is passed by value.
+std::span<std::byte> argument_bytes(int index);
 
 // A call's arguments as its function sees them, with pointers that are valid on the device too.
 class Arguments {
@@ -21,6 +26,9 @@ class Arguments {
   // The bytes from an address inside an argument to its end.
   std::optional<size_t> extent(const void* address) const;
 
+  // Once the device is idle.
+  void end_call();
+
   // Must come before the buffer is trimmed.
   void unpin();
 
@@ -30,6 +38,8 @@ class Arguments {
 
   channel::SharedBuffer& buffer_;
   size_t pinned_size_ = 0;
+  std::vector<std::byte*> pinned_for_call_;
+  std::byte* managed_copy_ = nullptr;
   std::array<uint64_t, abi::max_arguments> words_{};
 };
 

@@ -72,6 +72,9 @@ bool BlockPool::give_back(void* block) {
   if (spare_bytes_ + capacity > spare_limit_) {
     release_spares();
   }
+  if (std::exchange(found->second.keeper, nullptr) != nullptr) {
+    dirty_.push_back(found->first);
+  }
   found->second.in_use = false;
   spares_.emplace(capacity, found->first);
   spare_bytes_ += capacity;
@@ -112,6 +115,26 @@ bool BlockPool::end_call() {
   }
   dirty_.clear();
   return cleared;
+}
+
+void BlockPool::keep_all(const void* keeper) {
+  std::erase_if(dirty_, [&](std::byte* address) {
+    const auto found = blocks_.find(address);
+    if (found == blocks_.end() || !found->second.in_use) {
+      return false;
+    }
+    found->second.keeper = keeper;
+    return true;
+  });
+}
+
+void BlockPool::release_kept(const void* keeper) {
+  for (auto& [address, block] : blocks_) {
+    if (block.keeper == keeper) {
+      block.keeper = nullptr;
+      dirty_.push_back(address);
+    }
+  }
 }
 
 void BlockPool::sweep() { release_spares(false); }

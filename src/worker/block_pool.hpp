@@ -42,6 +42,11 @@ class BlockPool {
   // Frees all blocks and clears what the call could have written. True if it cleared anything.
   bool end_call();
 
+  // Exempts the blocks in use from end_call(), until they are given back one by one or all
+  // together.
+  void keep_all(const void* keeper);
+  void release_kept(const void* keeper);
+
   // Releases the spare blocks that have not been used since the previous sweep.
   void sweep();
   void release_spares();
@@ -52,6 +57,7 @@ class BlockPool {
   struct Block {
     size_t capacity = 0;
     size_t dirty_size = 0;  // The most that this call has asked of it.
+    const void* keeper = nullptr;
     bool in_use = false;
     bool recently_used = false;
   };

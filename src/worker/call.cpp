@@ -15,6 +15,7 @@
 #include "worker/result.hpp"
 #include "worker/running_call.hpp"
 #include "worker/threads.hpp"
+#include "worker/typed/state.hpp"
 
 namespace plcuda::worker {
 namespace {
@@ -77,24 +78,7 @@ void add_gpu_failure(std::optional<Error>& failure, Error gpu_failure) {
   }
 }
 
-// Static destructors come first, since they free what they own.
-void remove_traces(Module& module, bool must_unload, bool used_gpu) {
-  if (threads::any_left()) {
-    running_call::retire_worker();
-  }
-  if (module.traits().uses_library_state) {  // A stream may point into the module or its memory.
-    reset_library_state();
-  }
-  if (must_unload && !threads::any_left()) {
-    module.unload();
-  }
-  std::fflush(nullptr);
-  if (module.traits().needs_own_process) {
-    running_call::retire_worker();
-  }
-  if (running_call::worker_must_retire()) {
-    return;
-  }
+void free_leftovers(bool used_gpu) {
   handles::destroy_all();
   if (used_gpu) {
     gpu_memory::end_call();
@@ -102,6 +86,39 @@ void remove_traces(Module& module, bool must_unload, bool used_gpu) {
     cuda::get_last_error();
   }
   host_heap::free_all();
+}
+
+// Static destructors come first, since they free what they own.
+void remove_traces(Module& module, Arguments& arguments, bool used_gpu) {
+  const channel::ModuleTraits& traits = module.traits();
+  if (threads::any_left()) {
+    running_call::retire_worker();
+  }
+  if (traits.uses_library_state) {  // A stream may point into the module or its memory.
+    reset_library_state();
+  }
+  if (!traits.is_persistent && (traits.has_statics || running_call::module_must_unload()) &&
+      !threads::any_left()) {
+    module.unload();
+  }
+  std::fflush(nullptr);
+  if (traits.needs_own_process && !traits.is_persistent) {
+    running_call::retire_worker();
+  }
+  if (running_call::worker_must_retire()) {
+    return;
+  }
+  typed::end_call();
+  arguments.end_call();
+  if (traits.links_own_library) {
+    host_heap::forget_all();
+  }
+  if (traits.is_persistent) {
+    handles::keep_all(&module);
+    gpu_memory::keep_all(&module);
+    host_heap::keep_all(&module);
+  }
+  free_leftovers(used_gpu);
 }
 
 }  // namespace
@@ -135,16 +152,34 @@ Outcome perform_call(const channel::Request& request, Module& module, Arguments&
   if (std::optional<Error> gpu_failure = used_gpu ? finish_gpu_work() : std::nullopt) {
     add_gpu_failure(outcome.failure, std::move(*gpu_failure));
   }
-  if (!outcome.failure && outcome.reply.kind != channel::Reply::Kind::image_missing) {
+  if (!outcome.failure && outcome.reply.kind != channel::Reply::Kind::image_missing &&
+      !running_call::backend().is_interrupted()) {
     try {
       outcome.reply = export_result(call, layout, arguments, result_buffer);
     } catch (const Error& error) {
       outcome.failure = error;
     }
   }
-  remove_traces(module, traits.has_statics || running_call::module_must_unload(), used_gpu);
+  remove_traces(module, arguments, used_gpu);
   images::end_call();
   return outcome;
+}
+
+void discard(Module& module) {
+  module.unload();
+  if (module.traits().is_persistent && !running_call::worker_must_retire()) {
+    if (gpu::is_open()) {
+      gpu::synchronize();
+    }
+    typed::end_call();
+    if (module.traits().links_own_library) {
+      host_heap::forget_all();
+    }
+    handles::release(&module);
+    gpu_memory::release(&module);
+    host_heap::release(&module);
+    free_leftovers(gpu::is_open());
+  }
 }
 
 }  // namespace plcuda::worker

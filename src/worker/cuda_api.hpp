@@ -23,6 +23,7 @@ inline constexpr unsigned schedule_blocking_sync = 0x04;
 inline constexpr unsigned event_blocking_sync = 0x01;
 inline constexpr unsigned host_portable_and_mapped = 0x03;  // For allocating and for registering.
 inline constexpr unsigned attach_global = 0x01;
+inline constexpr int copy_host_to_device = 1;
 inline constexpr int copy_device_to_host = 2;
 inline constexpr int attribute_major = 75;
 inline constexpr int attribute_minor = 76;
@@ -75,6 +76,7 @@ inline Function<void*> host_free{"cudaFreeHost"};
 inline Function<void*, size_t, unsigned> host_register{"cudaHostRegister"};
 inline Function<void*> host_unregister{"cudaHostUnregister"};
 inline Function<void*, int, size_t, Handle> memset_async{"cudaMemsetAsync_ptsz"};
+inline Function<void*, const void*, size_t, int> memcpy_sync{"cudaMemcpy_ptds"};
 inline Function<void*, const void*, size_t, int, Handle> memcpy_async{"cudaMemcpyAsync_ptsz"};
 inline Function<PointerAttributes*, const void*> pointer_attributes{"cudaPointerGetAttributes"};
 inline Function<Handle*, int> default_memory_pool{"cudaDeviceGetDefaultMemPool"};

@@ -8,6 +8,7 @@
 #include "plcuda/abi.h"
 #include "worker/gpu.hpp"
 #include "worker/gpu_waits.hpp"
+#include "worker/typed/arrays.hpp"
 
 namespace plcuda::worker::gpu {
 namespace {
@@ -59,6 +60,7 @@ std::optional<Error> take_unchecked_launch() {
 #define PLCUDA_INTERCEPT_LAUNCH(symbol)                                                         \
   PLCUDA_INTERCEPT(cuda::Status, symbol, const void* kernel, cuda::Dim3 grid, cuda::Dim3 block, \
                    void** arguments, size_t shared_bytes, cuda::Handle stream) {                \
+    typed::arrays::return_to_device();                                                          \
     return note_launch(                                                                         \
         PLCUDA_ORIGINAL(symbol)(kernel, grid, block, arguments, shared_bytes, stream),          \
         {grid, block, shared_bytes, stream});                                                   \
@@ -71,6 +73,7 @@ PLCUDA_INTERCEPT_LAUNCH(cudaLaunchCooperativeKernel_ptsz)
 // A cudaLaunchConfig_t starts with the members of a Launch.
 PLCUDA_INTERCEPT(cuda::Status, cudaLaunchKernelExC_ptsz, const Launch* config, const void* kernel,
                  void** arguments) {
+  typed::arrays::return_to_device();
   return note_launch(PLCUDA_ORIGINAL(cudaLaunchKernelExC_ptsz)(config, kernel, arguments),
                      config != nullptr ? *config : Launch{});
 }

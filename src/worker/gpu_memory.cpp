@@ -10,6 +10,7 @@
 #include "worker/gpu_waits.hpp"
 #include "worker/handles.hpp"
 #include "worker/running_call.hpp"
+#include "worker/typed/arrays.hpp"
 
 namespace plcuda::worker::gpu_memory {
 namespace {
@@ -159,6 +160,20 @@ void end_call() {
   managed_pool.end_call();
 }
 
+void keep_all(const void* keeper) {
+  const std::lock_guard lock(mutex);
+  for (BlockPool* const pool : pools) {
+    pool->keep_all(keeper);
+  }
+}
+
+void release(const void* keeper) {
+  const std::lock_guard lock(mutex);
+  for (BlockPool* const pool : pools) {
+    pool->release_kept(keeper);
+  }
+}
+
 void sweep() {
   const std::lock_guard lock(mutex);
   for (BlockPool* const pool : pools) {
@@ -177,6 +192,22 @@ std::byte* allocate_managed(size_t size) {
         .hint("Set plcuda.managed_memory to \"requested\".");
   }
   return static_cast<std::byte*>(block);
+}
+
+void* allocate_on_device(size_t size) {
+  void* block = nullptr;
+  if (const cuda::Status status = allocate(device_pool, &block, size, "cudaMalloc");
+      status != cuda::success) {
+    throw gpu::error(fmt::format("could not allocate {} bytes of device memory", size), status);
+  }
+  return block;
+}
+
+void give_back(void* block) {
+  if (BlockPool* const pool = owner_of(block)) {
+    const std::lock_guard lock(mutex);
+    pool->give_back(block);
+  }
 }
 
 bool is_device_memory(const void* address) { return owner_of(address) == &device_pool; }
@@ -236,8 +267,11 @@ PLCUDA_INTERCEPT(cuda::Status, cudaFreeAsync_ptsz, void* block, cuda::Handle str
 // Programs end with this by habit. A real reset would take the context from every later call.
 PLCUDA_INTERCEPT(cuda::Status, cudaDeviceReset) {
   const cuda::Status status = gpu::synchronize();
-  const std::lock_guard lock(mutex);
-  clearing_device |= device_pool.end_call();
+  // An array that is still to be returned may have its only copy there.
+  if (!typed::arrays::any()) {
+    const std::lock_guard lock(mutex);
+    clearing_device |= device_pool.end_call();
+  }
   return status;
 }
 

@@ -14,11 +14,22 @@ void begin_call(channel::ManagedMemory mode, bool exact);
 // Frees all that the call allocated. The device must be idle.
 void end_call();
 
+// Before that: what the call still holds stays until its keeper is released, and then until the
+// next end_call().
+void keep_all(const void* keeper);
+void release(const void* keeper);
+
 // Gives back what has lain unused since the previous sweep.
 void sweep();
 
 // Real managed memory until the end of the call. Throws if the card has too little free.
 std::byte* allocate_managed(size_t size);
+
+// Throws if there is no room.
+void* allocate_on_device(size_t size);
+
+// For a block from either of those, with the device idle.
+void give_back(void* block);
 
 bool is_device_memory(const void* address);
 

@@ -6,6 +6,8 @@
 #include <cstring>
 #include <mutex>
 
+#include "worker/typed/arrays.hpp"
+
 namespace plcuda::worker::gpu {
 namespace {
 
@@ -39,10 +41,6 @@ bool polling_suffices(cuda::Handle stream) {
   return true;
 }
 
-cuda::Status synchronize_stream(cuda::Handle stream) {
-  return polling_suffices(stream) ? cuda::success : cuda::stream_synchronize(stream);
-}
-
 constexpr size_t staging_size = size_t{64} << 10;
 std::mutex staging_mutex;
 
@@ -60,10 +58,37 @@ void* staging_buffer() {
 
 void require_full_waits(bool required) { full_waits.store(required, std::memory_order_relaxed); }
 
+bool uses_other_streams() { return full_waits.load(std::memory_order_relaxed); }
+
 void note_queued_work() { work_queued.store(true, std::memory_order_relaxed); }
 
 cuda::Status synchronize() {
   return polling_suffices(nullptr) ? cuda::success : cuda::device_synchronize();
+}
+
+cuda::Status synchronize_stream(cuda::Handle stream) {
+  return polling_suffices(stream) ? cuda::success : cuda::stream_synchronize(stream);
+}
+
+// Fetching a small result is the usual way to wait for a kernel. Through pinned memory the copy is
+// asynchronous, so the wait is ours.
+cuda::Status copy_to_host(void* target, const void* source, size_t size) {
+  note_queued_work();
+  if (size <= staging_size && target != nullptr) {
+    const std::unique_lock lock(staging_mutex, std::try_to_lock);
+    if (void* const staging = lock ? staging_buffer() : nullptr) {
+      cuda::Status status =
+          cuda::memcpy_async(staging, source, size, cuda::copy_device_to_host, nullptr);
+      if (status == cuda::success) {
+        status = synchronize_stream(nullptr);
+      }
+      if (status == cuda::success) {
+        std::memcpy(target, staging, size);
+      }
+      return status;
+    }
+  }
+  return cuda::memcpy_sync(target, source, size, cuda::copy_device_to_host);
 }
 
 PLCUDA_INTERCEPT(cuda::Status, cudaDeviceSynchronize) { return synchronize(); }
@@ -77,28 +102,16 @@ PLCUDA_INTERCEPT(cuda::Status, cudaEventSynchronize, cuda::Handle event) {
   return PLCUDA_ORIGINAL(cudaEventSynchronize)(event);
 }
 
-// Fetching a small result is the usual way to wait for a kernel. Through pinned memory the copy is
-// asynchronous, so the wait is ours.
 PLCUDA_INTERCEPT(cuda::Status, cudaMemcpy_ptds, void* target, const void* source, size_t size,
                  int kind) {
+  typed::arrays::return_to_device();
   note_queued_work();
-  if (kind == cuda::copy_device_to_host && size <= staging_size && target != nullptr) {
-    const std::unique_lock lock(staging_mutex, std::try_to_lock);
-    if (void* const staging = lock ? staging_buffer() : nullptr) {
-      cuda::Status status = cuda::memcpy_async(staging, source, size, kind, nullptr);
-      if (status == cuda::success) {
-        status = synchronize_stream(nullptr);
-      }
-      if (status == cuda::success) {
-        std::memcpy(target, staging, size);
-      }
-      return status;
-    }
-  }
-  return PLCUDA_ORIGINAL(cudaMemcpy_ptds)(target, source, size, kind);
+  return kind == cuda::copy_device_to_host ? copy_to_host(target, source, size)
+                                           : cuda::memcpy_sync(target, source, size, kind);
 }
 
 PLCUDA_INTERCEPT(cuda::Status, cudaMemset_ptds, void* target, int value, size_t size) {
+  typed::arrays::return_to_device();
   note_queued_work();
   return PLCUDA_ORIGINAL(cudaMemset_ptds)(target, value, size);
 }

@@ -4,6 +4,7 @@
 
 #include "worker/cuda_api.hpp"
 #include "worker/handles.hpp"
+#include "worker/typed/state.hpp"
 
 namespace plcuda::worker {
 
@@ -26,7 +27,13 @@ namespace plcuda::worker {
   PLCUDA_DESTROYS(symbol)              \
   PLCUDA_CREATES(creator, destroyer_##symbol)
 
-PLCUDA_HANDLE(cublasCreate_v2, cublasDestroy_v2)
+handles::Destroyer destroyer_cublas{"cublasDestroy_v2"};
+PLCUDA_INTERCEPT(int, cublasDestroy_v2, void* handle) {
+  handles::forget(destroyer_cublas, handle);
+  return typed::is_shared_cublas(handle) ? 0 : destroyer_cublas(handle);
+}
+PLCUDA_CREATES(cublasCreate_v2, destroyer_cublas)
+
 PLCUDA_HANDLE(cublasLtCreate, cublasLtDestroy)
 PLCUDA_HANDLE(cublasXtCreate, cublasXtDestroy)
 PLCUDA_HANDLE(cudnnCreate, cudnnDestroy)

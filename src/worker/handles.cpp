@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 namespace plcuda::worker::handles {
@@ -12,6 +13,7 @@ using Handle = std::pair<const Destroyer*, void*>;
 
 std::mutex mutex;
 std::map<Handle, uint64_t> creation_order;
+std::map<Handle, std::pair<uint64_t, const void*>> kept;  // With their order and their keeper.
 uint64_t created = 0;
 
 }  // namespace
@@ -23,7 +25,22 @@ void remember(const Destroyer& destroyer, void* handle) {
 
 bool forget(const Destroyer& destroyer, void* handle) {
   const std::lock_guard lock(mutex);
-  return creation_order.erase({&destroyer, handle}) != 0;
+  return creation_order.erase({&destroyer, handle}) + kept.erase({&destroyer, handle}) != 0;
+}
+
+void keep_all(const void* keeper) {
+  const std::lock_guard lock(mutex);
+  for (const auto& [handle, order] : std::exchange(creation_order, {})) {
+    kept[handle] = {order, keeper};
+  }
+}
+
+void release(const void* keeper) {
+  const std::lock_guard lock(mutex);
+  std::erase_if(kept, [keeper](const auto& entry) {
+    const auto [order, its_keeper] = entry.second;
+    return its_keeper == keeper && creation_order.emplace(entry.first, order).second;
+  });
 }
 
 void destroy_all() {

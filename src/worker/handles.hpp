@@ -24,4 +24,8 @@ inline int remember_if_created(int status, const Destroyer& destroyer, void* con
 // Newest first, since a handle may depend on an older one.
 void destroy_all();
 
+// Exempts the call's handles from that, until their keeper is released.
+void keep_all(const void* keeper);
+void release(const void* keeper);
+
 }  // namespace plcuda::worker::handles

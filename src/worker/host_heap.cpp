@@ -11,6 +11,7 @@
 #include <cstring>
 #include <mutex>
 #include <new>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "worker/cpu_device.hpp"
@@ -65,9 +66,13 @@ struct UntrackedAllocator : std::allocator<T> {
 using BlockSet =
     std::unordered_set<void*, std::hash<void*>, std::equal_to<>, UntrackedAllocator<void*>>;
 
+using BlockKeepers = std::unordered_map<void*, const void*, std::hash<void*>, std::equal_to<>,
+                                        UntrackedAllocator<std::pair<void* const, const void*>>>;
+
 // Recursive, because a failed insertion frees its exception.
 std::recursive_mutex mutex;
 BlockSet blocks;
+BlockKeepers kept;
 
 bool try_track(void* block) {
   if (!tracking) {
@@ -88,7 +93,7 @@ bool untrack(void* block) {
     return false;
   }
   const std::lock_guard lock(mutex);
-  return blocks.erase(block) != 0;
+  return blocks.erase(block) != 0 || kept.erase(block) != 0;
 }
 
 template <class T>
@@ -133,9 +138,36 @@ void free_all() {
     for (void* const block : blocks) {
       real_free(block);
     }
-    blocks = BlockSet();
-    any_tracked = false;
+    forget_all();
   }
+}
+
+void forget_all() {
+  const std::lock_guard lock(mutex);
+  blocks = BlockSet();
+  any_tracked = !kept.empty();
+}
+
+void keep_all(const void* keeper) {
+  const std::lock_guard lock(mutex);
+  try {
+    for (void* const block : blocks) {
+      kept[block] = keeper;
+    }
+  } catch (const std::bad_alloc&) {
+    running_call::retire_worker();
+  }
+  forget_all();
+}
+
+void release(const void* keeper) {
+  const std::lock_guard lock(mutex);
+  std::erase_if(kept, [keeper](const auto& entry) {
+    if (entry.second == keeper) {
+      real_free(entry.first);
+    }
+    return entry.second == keeper;
+  });
 }
 
 std::optional<size_t> extent(const void* address) {

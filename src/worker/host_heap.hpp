@@ -8,6 +8,11 @@ namespace plcuda::worker::host_heap {
 
 void free_all();
 
+// These exempt the call's blocks from that: until their keeper is released, or for good.
+void keep_all(const void* keeper);
+void release(const void* keeper);
+void forget_all();
+
 // The bytes from an address inside one of the call's blocks to its end.
 std::optional<size_t> extent(const void* address);
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <map>
 #include <mutex>
 #include <thread>
 #include <vector>
@@ -15,6 +16,7 @@
 #include "driver/driver.hpp"
 #include "worker/cpu_device.hpp"
 #include "worker/gpu.hpp"
+#include "worker/gpu_transfers.hpp"
 
 namespace plcuda::worker::images {
 namespace {
@@ -60,12 +62,23 @@ class MappedImage {
     return abi::to_word(address) - abi::to_word(address_) < handle_.bytes;
   }
 
+  const std::byte* read(const std::byte* address, size_t size) {
+    auto found = copies_.find({address, size});
+    if (found == copies_.end()) {
+      std::vector<std::byte> copy(size);
+      gpu::download(copy.data(), address, size);
+      found = copies_.emplace(std::pair(address, size), std::move(copy)).first;
+    }
+    return found->second.data();
+  }
+
  private:
   ImageKey key_;
   ImageHandle handle_;
   void* address_ = nullptr;
   FileMapping file_;
   std::optional<driver::Mapping> on_gpu_;
+  std::map<std::pair<const std::byte*, size_t>, std::vector<std::byte>> copies_;
 };
 
 // All that this worker has from one keeper. A thread gives back what the keeper revokes, even while
@@ -113,6 +126,16 @@ class Tenancy {
   bool contains(const void* address) const {
     return std::any_of(held_.begin(), held_.end(),
                        [&](size_t index) { return images_[index]->contains(address); });
+  }
+
+  const std::byte* read(const std::byte* address, size_t size) {
+    const std::lock_guard lock(read_mutex_);
+    for (const size_t index : held_) {
+      if (images_[index]->contains(address)) {
+        return images_[index]->read(address, size);
+      }
+    }
+    throw Error(sqlstate::external_routine_exception, "a table was used outside its call");
   }
 
   void watch() {
@@ -179,6 +202,7 @@ class Tenancy {
   std::span<Lease> leases_;
   UniqueFd revocations_;
   std::atomic<bool> keeper_is_gone_ = false;
+  std::mutex read_mutex_;  // Apart, since a read waits for the function's kernels.
   std::mutex mutex_;
   std::array<std::optional<MappedImage>, Lease::count> images_;
   std::vector<size_t> held_;  // By the running call.
@@ -238,5 +262,9 @@ void end_call() {
 }
 
 bool contains(const void* address) { return call_has_images && tenancy->contains(address); }
+
+const std::byte* read(const std::byte* address, size_t size) {
+  return tenancy->read(address, size);
+}
 
 }  // namespace plcuda::worker::images

@@ -21,4 +21,7 @@ void end_call();
 // Whether the address is in an image that the call holds.
 bool contains(const void* address);
 
+// A copy on the host of a few bytes of such an image, which later calls find without a transfer.
+const std::byte* read(const std::byte* address, size_t size);
+
 }  // namespace plcuda::worker::images

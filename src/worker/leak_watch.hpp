@@ -12,7 +12,8 @@ class LeakWatch {
  public:
   LeakWatch();
 
-  // Takes the present use as the normal one, after a library has moved in.
+  // Takes the present use as the normal one, after a library has moved in or a persistent function
+  // has run.
   void accept_present_use();
 
   bool leaked_too_much() const;

@@ -6,6 +6,7 @@
 #include "worker/gpu_memory.hpp"
 #include "worker/host_heap.hpp"
 #include "worker/images.hpp"
+#include "worker/typed/outputs.hpp"
 
 namespace plcuda::worker {
 namespace {
@@ -19,7 +20,8 @@ void require_host_memory(const void* value) {
     throw invalid_result("a pointer to device memory").hint("Copy the result to the host first.");
   }
   if (crashes::is_on_stack(value)) {
-    throw invalid_result("a pointer to a local variable").hint("Allocate the result with malloc.");
+    throw invalid_result("a pointer to a local variable")
+        .hint("Allocate the result with malloc, or return a C string as plcuda::text(string).");
   }
 }
 
@@ -32,7 +34,9 @@ size_t varlena_size(const void* value) {
   if ((header & 3) != 0 || size < sizeof header) {
     throw invalid_result("a value with an invalid length header")
         .detail("The header is {:#010x}.", header)
-        .hint("Use SET_VARSIZE with the total size: at least VARHDRSZ, and less than 1 GB.");
+        .hint(
+            "Use SET_VARSIZE with the total size: at least VARHDRSZ, and less than 1 GB. "
+            "Return a C string as plcuda::text(string).");
   }
   return size;
 }
@@ -60,17 +64,28 @@ Reply export_result(const abi::Call& call, ResultLayout layout, const Arguments&
   if (layout.kind == ResultLayout::Kind::by_value) {
     return {.kind = Reply::Kind::value, .word = call.result};
   }
+  if (typed::outputs::any()) {
+    return typed::outputs::export_to(buffer, layout, arguments);
+  }
   const auto* const value = abi::from_word<const void*>(call.result);
   if (value == nullptr) {
     return {};
   }
+  Reply reply{.kind = Reply::Kind::value};
+  copy_pointed_to(value, layout.length, arguments, [&](size_t size) {
+    reply.word = size;
+    return buffer.allocate(size);
+  });
+  return reply;
+}
+
+void copy_pointed_to(const void* value, size_t length, const Arguments& arguments,
+                     const std::function<std::byte*(size_t)>& allocate) {
   require_host_memory(value);
   const crashes::ReadingResult blame_the_pointer;
-  const size_t size =
-      layout.kind == ResultLayout::Kind::fixed_length ? layout.length : varlena_size(value);
+  const size_t size = length != 0 ? length : varlena_size(value);
   require_room(value, size, arguments);
-  std::memcpy(buffer.allocate(size), value, size);
-  return {.kind = Reply::Kind::value, .word = size};
+  std::memcpy(allocate(size), value, size);
 }
 
 }  // namespace plcuda::worker

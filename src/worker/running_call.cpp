@@ -10,6 +10,7 @@
 
 #include "worker/cpu_device.hpp"
 #include "worker/host_heap.hpp"
+#include "worker/static_guards.hpp"
 
 namespace plcuda::worker::running_call {
 namespace {
@@ -45,14 +46,16 @@ std::string current_exception_type() {
 
 }  // namespace
 
-void initialize(channel::BackendLink& backend) {
-  link = &backend;
+void initialize(channel::BackendLink& backend_link) {
+  link = &backend_link;
   function_thread = pthread_self();
   pthread_atfork(nullptr, nullptr, [] {
     forked = true;
     host_heap::stop_tracking();
   });
 }
+
+channel::BackendLink& backend() { return *link; }
 
 void begin() {
   unloading.store(false, std::memory_order_relaxed);
@@ -73,6 +76,7 @@ void run(abi::EntryPoint* entry, abi::Call& call) {
     }
   } else {
     call.result_is_null = true;
+    static_guards::abandon_open();
     // The jump may have left catch blocks.
     while (std::current_exception()) {
       ::abi::__cxa_end_catch();

@@ -10,7 +10,9 @@
 namespace plcuda::worker::running_call {
 
 // Once, on the thread that will run functions.
-void initialize(channel::BackendLink& backend);
+void initialize(channel::BackendLink& backend_link);
+
+channel::BackendLink& backend();
 
 void begin();
 

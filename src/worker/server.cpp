@@ -44,6 +44,9 @@ void Server::run() {
       }
     } else if (link_.request().kind == channel::Request::Kind::load) {
       load(link_.request());
+    } else if (link_.request().kind == channel::Request::Kind::unload) {
+      vacate(link_.request().slot);
+      link_.reply({.retiring = running_call::worker_must_retire()});
     } else {
       call(link_.request());
     }
@@ -55,6 +58,7 @@ void Server::load(const channel::Request& request) {
     const std::span<const std::byte> image =
         arguments_.map(request).first(request.arguments[0].size);
     large_buffers_used_ |= image.size() > channel::SharedBuffer::small_size;
+    vacate(request.slot);
     modules_.at(request.slot)
         .emplace(std::string_view(reinterpret_cast<const char*>(image.data()), image.size()),
                  request.traits);
@@ -64,12 +68,21 @@ void Server::load(const channel::Request& request) {
   }
 }
 
+void Server::vacate(size_t slot) {
+  if (std::optional<Module>& module = modules_.at(slot)) {
+    discard(*module);
+    module.reset();
+  }
+}
+
 void Server::call(const channel::Request& request) {
   idle_timeout_ = std::chrono::milliseconds(request.idle_timeout_ms);
   large_buffers_used_ |= request.argument_bytes > channel::SharedBuffer::small_size;
   const bool result_in_buffer = request.result.kind != channel::ResultLayout::Kind::by_value;
 
-  Outcome outcome = perform_call(request, *modules_.at(request.slot), arguments_, link_.result());
+  Module& module = *modules_.at(request.slot);
+  persistent_call_since_leak_check_ |= module.traits().is_persistent;
+  Outcome outcome = perform_call(request, module, arguments_, link_.result());
 
   large_buffers_used_ |= result_in_buffer && outcome.reply.word > channel::SharedBuffer::small_size;
   last_call_ = Clock::now();
@@ -101,6 +114,9 @@ void Server::watch_for_leaks() {
   }
   calls_since_leak_check_ = 0;
   next_leak_check_ = last_call_ + leak_check_interval;
+  if (std::exchange(persistent_call_since_leak_check_, false)) {
+    leak_watch_.accept_present_use();
+  }
   if (leak_watch_.leaked_too_much()) {
     running_call::retire_worker();
   }

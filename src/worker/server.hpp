@@ -23,6 +23,7 @@ class Server {
   using Clock = std::chrono::steady_clock;
 
   void load(const channel::Request& request);
+  void vacate(size_t slot);
   void call(const channel::Request& request);
   void watch_for_leaks();
   void sweep();
@@ -35,6 +36,7 @@ class Server {
 
   LeakWatch leak_watch_;
   size_t libraries_at_last_check_ = 0;
+  bool persistent_call_since_leak_check_ = false;
   unsigned calls_since_leak_check_ = 0;
   Clock::time_point next_leak_check_;
 

@@ -155,6 +155,7 @@ def test_the_workers_declarations_match_the_toolkit(db):
         "event_blocking_sync": "cudaEventBlockingSync",
         "host_portable_and_mapped": "(cudaHostAllocPortable | cudaHostRegisterMapped)",
         "attach_global": "cudaMemAttachGlobal",
+        "copy_host_to_device": "cudaMemcpyHostToDevice",
         "copy_device_to_host": "cudaMemcpyDeviceToHost",
         "attribute_major": "cudaDevAttrComputeCapabilityMajor",
         "attribute_minor": "cudaDevAttrComputeCapabilityMinor",

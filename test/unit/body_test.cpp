@@ -34,7 +34,8 @@ std::string error_in(std::string_view text, const IncludeExpander& expand = null
 }
 
 std::string source_of(std::string_view text, const IncludeExpander& expand = nullptr) {
-  return assemble(parse_body(text, expand), {}, Passing::int32).source;
+  const Body body = parse_body(text, expand);
+  return assemble(body, frame_for(body, {.arguments = {}, .outputs = {{}}}, {})).source;
 }
 
 TEST(Body, TakesAnyLineEnding) {

@@ -11,6 +11,7 @@ void CallStores::add(Oid id) {
   require_select_on_all_columns(*store);
   const storage::Totals totals = totals_as_of(store->location(), snapshot_of_caller());
   if (totals.live_rows == 0) {
+    arguments_.push_back({std::move(store), std::nullopt});
     return;
   }
   const channel::keeper::ImageKey key = image_key(*store, totals.version);
@@ -23,14 +24,9 @@ void CallStores::add(Oid id) {
   arguments_.push_back({std::move(store), key});
 }
 
-void CallStores::write_argument(channel::ArgumentWriter& writer, Oid store) const {
-  for (const Argument& argument : arguments_) {
-    if (argument.store->id == store) {
-      writer.add_store(argument.key);
-      return;
-    }
-  }
-  writer.add_null();
+const CallStores::Argument& CallStores::find(Oid id) const {
+  return *std::find_if(arguments_.begin(), arguments_.end(),
+                       [id](const Argument& argument) { return argument.store->id == id; });
 }
 
 void CallStores::load_images() {
@@ -41,8 +37,11 @@ void CallStores::load_images() {
   }
   pins_ = with_keeper([this](KeeperConnection& keeper) {
     for (Argument& argument : arguments_) {
+      if (!argument.key) {
+        continue;
+      }
       const State state = State::as_of(argument.store, snapshot_of_caller());
-      argument.key.version = state.totals().version;
+      argument.key->version = state.totals().version;
       pin_image(keeper, state);
     }
   });

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "channel/argument_writer.hpp"
 #include "gstore/images/keeper_connection.hpp"
 #include "gstore/store.hpp"
 
@@ -9,22 +8,22 @@ namespace plcuda::gstore {
 // The stores that one call of a function takes. A warm call only names their images to the worker.
 class CallStores {
  public:
+  struct Argument {
+    std::shared_ptr<const Store> store;
+    std::optional<channel::keeper::ImageKey> key;  // Empty if it has no rows.
+  };
+
   // Checks privileges, and finds the state that the calling query sees.
   void add(Oid id);
 
-  // A NULL for an empty store.
-  void write_argument(channel::ArgumentWriter& writer, Oid store) const;
+  // One that has been added.
+  const Argument& find(Oid id) const;
 
   // For when the worker has found an image missing. They then stay as long as this object.
   void load_images();
 
  private:
-  struct Argument {
-    std::shared_ptr<const Store> store;
-    channel::keeper::ImageKey key;
-  };
-
-  std::vector<Argument> arguments_;  // Those that have rows.
+  std::vector<Argument> arguments_;
   std::unique_ptr<KeeperConnection> pins_;
   int loads_ = 0;
 };

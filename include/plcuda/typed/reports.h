@@ -1,0 +1,39 @@
+// How host code speaks to its caller, and hears from it.
+#pragma once
+
+#include <type_traits>
+
+#include "plcuda/typed/abi.h"
+
+// NOLINTBEGIN(modernize-avoid-variadic-functions): the compilers check only C's kind of format.
+namespace plcuda {
+
+// Throws, so destructors run.
+[[noreturn]] __attribute__((format(printf, 1, 2))) inline void error(const char* format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  plcuda_raise(format, arguments);
+}
+
+__attribute__((format(printf, 1, 2))) inline void notice(const char* format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  plcuda_notice(format, arguments);
+  va_end(arguments);
+}
+
+// For the status of a call to CUDA or to one of its libraries, where 0 is success.
+template <class Status>
+void check(Status status, const char* what = nullptr, const char* file = __builtin_FILE(),
+           int line = __builtin_LINE()) {
+  static_assert(!std::is_same_v<Status, bool>, "plcuda::check takes a status, not a condition");
+  plcuda_check(static_cast<int>(status), __PRETTY_FUNCTION__, what, file, line);
+}
+
+inline void progress(int64_t done, int64_t total) { plcuda_progress(done, total); }
+
+// True once the statement has been cancelled. A function that then returns keeps its worker.
+inline bool interrupted() { return plcuda_interrupted(); }
+
+}  // namespace plcuda
+// NOLINTEND(modernize-avoid-variadic-functions)

@@ -1,0 +1,61 @@
+#include "language/pgvector.hpp"
+
+#include "pg/catalog.hpp"
+
+extern "C" {
+#include <access/transam.h>
+#include <catalog/pg_type.h>
+}
+
+namespace plcuda::language::pgvector {
+namespace {
+
+constexpr size_t most_elements = 16000;
+
+// A number whose exponent has all its bits set is NaN or infinite.
+template <class Bits, Bits Exponent>
+void check(std::span<char> bytes, Oid type) {
+  const auto refusal = [type] { return invalid_result("an invalid " + pg::type_name(type)); };
+  constexpr size_t first = header_size - VARHDRSZ;
+  const size_t count = (std::max(bytes.size(), first) - first) / sizeof(Bits);
+  if (count == 0 || count > most_elements) {
+    throw refusal().detail("It has {} elements, and can have from 1 to {}.", count, most_elements);
+  }
+  if (read_at<uint32>(bytes) != count || bytes.size() != first + count * sizeof(Bits)) {
+    throw refusal().detail("Its header does not match its length.");
+  }
+  for (size_t i = 0; i < count; ++i) {
+    if ((read_at<Bits>(bytes, first + i * sizeof(Bits)) & Exponent) == Exponent) {
+      throw refusal().detail("Element {} is NaN or infinite.", i);
+    }
+  }
+}
+
+}  // namespace
+
+// By its input function, since the extension can be in any schema.
+uint32_t element_size(Oid type) {
+  if (type < FirstNormalObjectId) {
+    return 0;
+  }
+  return pg::call([type]() -> uint32_t {
+    const Oid input = pg::cached_oid(TYPEOID, type, Anum_pg_type_typinput);
+    if (pg::is_c_function(input, "vector_in")) {
+      return sizeof(uint32);
+    }
+    return pg::is_c_function(input, "halfvec_in") ? sizeof(uint16) : 0;
+  });
+}
+
+ValueCheck find_check(Oid type) {
+  switch (element_size(type)) {
+    case sizeof(uint32):
+      return check<uint32, 0x7f800000>;
+    case sizeof(uint16):
+      return check<uint16, 0x7c00>;
+    default:
+      return nullptr;
+  }
+}
+
+}  // namespace plcuda::language::pgvector

@@ -1,0 +1,68 @@
+// Progress goes into the last counters of the backend's status, which no command of PostgreSQL's
+// uses. So it needs no shared memory of our own, and works inside COPY or CREATE INDEX too.
+#include "language/progress.hpp"
+
+#include "pg/guard.hpp"
+
+extern "C" {
+#include <catalog/pg_authid.h>
+#include <funcapi.h>
+#include <pgstat.h>
+#include <utils/acl.h>
+}
+
+namespace plcuda::language {
+namespace {
+
+constexpr int call_counter = PGSTAT_NUM_PROGRESS_PARAM - 3;
+constexpr int done_counter = call_counter + 1;
+constexpr int total_counter = call_counter + 2;
+
+// With the process's ID, since a new backend finds the counters as the last one left them.
+int64 call_identity(int pid, Oid function) { return int64{pid} << 32 | function; }
+
+bool is_visible(const PgBackendStatus& status) {
+  return status.st_databaseid == MyDatabaseId &&
+         (has_privs_of_role(GetUserId(), ROLE_PG_READ_ALL_STATS) ||
+          has_privs_of_role(GetUserId(), status.st_userid));
+}
+
+Datum show_progress(FunctionCallInfo fcinfo) {
+  pg::call([fcinfo] {
+    InitMaterializedSRF(fcinfo, 0);
+    const auto& result = *reinterpret_cast<ReturnSetInfo*>(fcinfo->resultinfo);
+    for (int i = 1; i <= pgstat_fetch_stat_numbackends(); ++i) {
+      const PgBackendStatus& status = pgstat_fetch_stat_local_beentry(i)->backendStatus;
+      const int64* const counters = status.st_progress_param;
+      const auto function = static_cast<Oid>(counters[call_counter]);
+      if (counters[call_counter] == call_identity(status.st_procpid, function) &&
+          is_visible(status)) {
+        Datum values[] = {Int32GetDatum(status.st_procpid), ObjectIdGetDatum(function),
+                          Int64GetDatum(counters[done_counter]),
+                          Int64GetDatum(counters[total_counter])};
+        bool nulls[] = {false, !OidIsValid(function), false, false};
+        tuplestore_putvalues(result.setResult, result.setDesc, values, nulls);
+      }
+    }
+  });
+  return 0;
+}
+
+}  // namespace
+
+void ShownProgress::update(channel::Progress progress) {
+  const int counters[] = {call_counter, done_counter, total_counter};
+  const int64 values[] = {call_identity(MyProcPid, function_), progress.done, progress.total};
+  pgstat_progress_update_multi_param(std::size(counters), counters, values);
+  is_shown_ = true;
+}
+
+ShownProgress::~ShownProgress() {
+  if (is_shown_) {
+    pgstat_progress_update_param(call_counter, 0);
+  }
+}
+
+}  // namespace plcuda::language
+
+PLCUDA_EXPORT_FUNCTION(plcuda_show_progress, plcuda::language::show_progress)
