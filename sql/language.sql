@@ -3,10 +3,12 @@
 
 -- Signatures are checked even when bodies are not.
 SET check_function_bodies = off;
-CREATE FUNCTION f() RETURNS SETOF int LANGUAGE plcuda AS '';
-CREATE FUNCTION f(OUT a int, OUT b int) LANGUAGE plcuda AS '';
+CREATE FUNCTION f() RETURNS SETOF numeric LANGUAGE plcuda AS '';
+CREATE FUNCTION f() RETURNS SETOF record LANGUAGE plcuda AS '';
+CREATE FUNCTION f(OUT a int, OUT b tsvector) LANGUAGE plcuda AS '';
+CREATE FUNCTION f(INOUT a reggstore) LANGUAGE plcuda AS '';
 CREATE FUNCTION f() RETURNS trigger LANGUAGE plcuda AS '';
-CREATE FUNCTION f() RETURNS void LANGUAGE plcuda AS '';
+CREATE FUNCTION f() RETURNS SETOF void LANGUAGE plcuda AS '';
 CREATE FUNCTION f() RETURNS record[] LANGUAGE plcuda AS '';
 CREATE FUNCTION f() RETURNS tsvector LANGUAGE plcuda AS '';
 CREATE FUNCTION f() RETURNS int4range[] LANGUAGE plcuda AS '';
@@ -25,6 +27,10 @@ CREATE FUNCTION f() RETURNS int LANGUAGE plcuda AS '#plcuda_bgin';
 CREATE FUNCTION f() RETURNS int LANGUAGE plcuda AS '#plcuda_prep';
 CREATE FUNCTION f() RETURNS int LANGUAGE plcuda AS E'#plcuda_begin\n#plcuda_begin';
 CREATE FUNCTION f() RETURNS int LANGUAGE plcuda AS '#plcuda_library cublas; ls';
+CREATE FUNCTION f() RETURNS int LANGUAGE plcuda AS '#plcuda_persistent always';
+CREATE FUNCTION f() RETURNS int LANGUAGE plcuda AS '#plcuda_option -o/tmp/x';
+CREATE FUNCTION f() RETURNS int LANGUAGE plcuda AS '#plcuda_specialize k.depth';
+DO LANGUAGE plcuda E'#plcuda_persistent\n#plcuda_begin';
 
 -- Helpers.
 CREATE FUNCTION code(int) RETURNS text LANGUAGE sql AS $$
@@ -67,6 +73,7 @@ CREATE OR REPLACE FUNCTION g(int) RETURNS int LANGUAGE plcuda AS
 -- Settings.
 SELECT name, boot_val, unit, context FROM pg_settings WHERE name LIKE 'plcuda.%' ORDER BY name;
 SET plcuda.cuda_home = 'relative';
+SET plcuda.include_path = '/absolute:relative';
 SET plcuda.device_type = tpu;
 SET plcuda.managed_memory = sometimes;
 SET plcuda.misspelled = 1;

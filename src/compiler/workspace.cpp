@@ -152,13 +152,13 @@ CompiledModule Workspace::take_module(std::string_view compiler_output) const {
 std::vector<std::string> parse_dependencies(std::string_view rule) {
   std::vector<std::string> paths;
   std::string word;
-  for (size_t i = 0; i <= rule.size(); ++i) {
+  for (size_t i = rule.find(':') + 1; i <= rule.size(); ++i) {
     if (starts_with_any(rule.substr(i), {"\\ ", "\\#", "$$"})) {
       word += rule[++i];
     } else if (i < rule.size() && !contains(whitespace, rule.substr(i, 1))) {
       word += rule[i];
     } else {
-      if (!word.ends_with(':') && !is_one_of(word, {"", "\\"})) {
+      if (!is_one_of(word, {"", "\\"})) {
         paths.push_back(word);
       }
       word.clear();

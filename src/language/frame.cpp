@@ -27,9 +27,8 @@ class Framer {
     const std::string entry = interface_.has_output_variables || interface_.outputs.empty()
                                   ? entry_with_output_variables()
                                   : entry_with_result();
-    frame_.opening =
-        fmt::format("static {} plcuda_main([[maybe_unused]] bool& plcuda_result_is_null{})",
-                    result_type_, parameters_);
+    frame_.opening = fmt::format("static {} plcuda_main(bool& plcuda_result_is_null{})",
+                                 result_type_, parameters_);
     frame_.head =
         fmt::format(R"(#include "plcuda/prelude.h"
 {}

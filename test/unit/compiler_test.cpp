@@ -38,10 +38,10 @@ TEST(Diagnostics, BoundsTheDetail) {
   EXPECT_LT(compile_error(failed(std::string(1 << 20, 'x'))).detail().size(), 10'000);
 }
 
-TEST(Dependencies, AreTheAbsolutePaths) {
+TEST(Dependencies, AreTheUnescapedPrerequisites) {
   EXPECT_THAT(
       parse_dependencies("f.o : f.cu \\\n  /a/b.h \\\n  include/c.h function\\ body /d\\ e.h"),
-      ElementsAre("/a/b.h", "/d e.h"));
+      ElementsAre("f.cu", "/a/b.h", "include/c.h", "function body", "/d e.h"));
 }
 
 ElfSymbol imported(std::string_view name) { return {name, "", false, false}; }
