@@ -16,7 +16,7 @@ KEEPER_OBJS := $(filter-out $(KEEPER_MAIN),$(call objects,src/keeper/*.cpp))
 CHILD_OBJS := $(call objects,src/base/*.cpp src/channel/*.cpp src/driver/*.cpp)
 DEVICE_OBJS := $(call objects,src/device/*.cpp)
 UNIT_OBJS := $(call objects,test/unit/*.cpp)
-PROGRAM_HEADERS := $(sort $(shell find include -name '*.h'))
+PROGRAM_HEADERS := $(sort $(shell find include -name '*.h' -o -name functional))
 PLAIN_LIBS = -lfmt -lcrypto
 
 OBJS = $(PLAIN_OBJS) $(SERVER_OBJS)

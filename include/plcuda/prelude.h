@@ -2,6 +2,8 @@
 // it, so it stays light.
 #pragma once
 
+#define PLCUDA_PROGRAM_HAS_BEGUN  // See plcuda/gpu/functional.
+
 // NOLINTBEGIN(modernize-deprecated-headers): programs expect C's names in the global namespace.
 #include <assert.h>
 #include <errno.h>

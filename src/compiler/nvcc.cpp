@@ -18,6 +18,7 @@ constexpr SecondReading nested_launches{"", "requires separate compilation",
 
 constexpr SecondReading second_readings[] = {
     {"STATIC_", "host", "-DPLCUDA_STATIC_IS_DEVICE_ONLY"},  // See plcuda/classic/kernels.h.
+    {"std", "std", "-DPLCUDA_KEEP_FUNCTIONAL"},             // See plcuda/gpu/functional.
     constant_offsetof,
     nested_launches,
 };
@@ -81,6 +82,7 @@ Arguments Nvcc::compile_arguments(const Program& program) const {
                        "--expt-relaxed-constexpr",
                        "--keep",  // For the cubin.
                        fmt::format("--include-path={}", file_names::headers),
+                       fmt::format("--include-path={}/plcuda/gpu", file_names::headers),
                        "--generate-dependencies-with-compile",
                        fmt::format("--dependency-output={}", file_names::dependencies),
                        fmt::format("--output-file={}", file_names::object),
