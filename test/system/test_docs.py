@@ -1,34 +1,67 @@
-"""The SQL in the README and the manual runs."""
+"""Every code block in the README and the manual runs, unless it is output or a shell command."""
 
 import re
 
 import pytest
+from scripts import run_script
 
 from tools.cluster import PROJECT
 
-PAGES = [
-    "README.md",
-    "docs/cpu-device.md",
-    "docs/language.md",
-    "docs/matrices.md",
-    "docs/settings.md",
-    "docs/stores.md",
-]
+PAGES = ["README.md", *sorted(str(p.relative_to(PROJECT)) for p in PROJECT.glob("docs/**/*.md"))]
+FENCED = re.compile(r"^ *(```+|~~~+)([^\n]*)\n(.*?)^ *\1$", re.MULTILINE | re.DOTALL)
+CODE = re.compile(r"^\s*(#plcuda_|#include|__global__|(CREATE|SELECT|INSERT) )|;$", re.MULTILINE)
+
+
+def read(page):
+    return (PROJECT / page).read_text()
 
 
 def sql_blocks(page):
-    return re.findall(r"```sql\n(.*?)```", (PROJECT / page).read_text(), re.DOTALL)
+    return [body for _, kind, body in FENCED.findall(read(page)) if kind == "sql"]
+
+
+def untested_blocks(text):
+    fenced = [
+        body
+        for _, kind, body in FENCED.findall(text)
+        if kind not in ("sql", "sh", "text") or (kind == "text" and CODE.search(body))
+    ]
+    prose = FENCED.sub("", text)
+    return fenced + re.findall(r"^.*(?:```|~~~|<pre).*|(?<=\n\n)(?: {4}|\t).*", prose, re.MULTILINE)
 
 
 @pytest.mark.parametrize("page", PAGES)
+def test_no_block_escapes(page):
+    assert untested_blocks(read(page)) == []
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        "```cuda\nint x\n```",
+        "```\nint x\n```",
+        "- A list\n  ~~~cpp\n  int x\n  ~~~",
+        "```text\nSELECT 1\n```",
+        "```sql\nSELECT 'never closed'",
+        "> ```sql\n> SELECT 1\n> ```",
+        "    SELECT 1",
+    ],
+)
+def test_a_block_that_would_not_run_is_found(block):
+    assert untested_blocks(f"Prose.\n\n{block}\n")
+
+
+@pytest.mark.parametrize("script", ["SELECT 1;  -- 2", "SELECT 1,\n  2;  -- (1,3)"])
+def test_a_wrong_result_is_found(db, script):
+    with pytest.raises(AssertionError):
+        run_script(db, script)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if sql_blocks(page)])
 def test_examples_give_what_their_comments_say(device, page):
     db = device
-    blocks = sql_blocks(page)
-    assert blocks
     db.run("BEGIN")
-    for block in blocks:
-        db.run(block.replace("CREATE EXTENSION plcuda;", ""))
-        for query, shown in re.findall(r"^(SELECT .*); +-- (\S+)$", block, re.MULTILINE):
-            assert db.value(f"SELECT ({query})::text") == shown
+    for block in sql_blocks(page):
+        run_script(db, block.replace("CREATE EXTENSION plcuda;", ""))
     db.compile_all_with_nvcc()
     db.run("ROLLBACK")
