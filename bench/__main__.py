@@ -9,7 +9,7 @@ from bench.report import Report
 from tools.cluster import temporary_cluster
 from tools.gpu import gpu_description
 
-SUITES = ["calls", "cpu_device", "matrix", "store_writes", "store_images"]
+SUITES = ["calls", "typed", "cpu_device", "matrix", "store_writes", "store_images"]
 
 
 def cpu_description() -> str:
@@ -30,6 +30,8 @@ def main() -> None:
         for suite in chosen:
             importlib.import_module(f"bench.{suite}").run(cluster, report)
     print(f"\nTargets missed: {len(report.missed)}", *report.missed, sep="\n  ")
+    if report.failed:
+        sys.exit(f"Failed: {'; '.join(report.failed)}")
 
 
 if __name__ == "__main__":

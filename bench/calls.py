@@ -76,6 +76,18 @@ def warm_call(connection: Connection, bare: Bare, report: Report) -> None:
     report.faster(ours, expression)
 
 
+def create_vectors(connection: Connection) -> None:
+    connection.execute((PROJECT / "bench/dot_routes.sql").read_bytes())
+    for length in (SMALL, LARGE):
+        connection.execute(
+            f"INSERT INTO vectors SELECT {length}, * FROM random_vectors({length})".encode()
+        )
+
+
+def create_cupy_routes(connection: Connection) -> None:
+    connection.execute((PROJECT / "bench/cupy_dot.sql").read_bytes())
+
+
 def dot_product(connection: Connection, route: str, length: int, repeats: int) -> float:
     return float(value(connection, f"SELECT time_dot('{route}', {length}, {repeats})"))
 
@@ -196,6 +208,8 @@ def run(cluster: Cluster, report: Report) -> None:
     with cluster.connect() as connection:
         connection.execute(DOT_PRODUCT.read_bytes())
         connection.execute((PROJECT / "bench/calls.sql").read_bytes())
+        create_cupy_routes(connection)
+        create_vectors(connection)
     first_call(cluster, bare, report)
     with cluster.connect() as connection:
         cancel_delay(connection, report)

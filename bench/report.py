@@ -2,7 +2,9 @@
 
 import statistics
 import time
-from collections.abc import Callable, Mapping
+import traceback
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
 
@@ -45,11 +47,24 @@ def figures(
 class Report:
     def __init__(self) -> None:
         self.missed: list[str] = []
+        self.failed: list[str] = []
         self._title = ""
+
+    @contextmanager
+    def surviving(self, title: str) -> Iterator[None]:
+        """Shows and notes a failure, and lets the other sections run."""
+        try:
+            yield
+        except Exception:
+            self.failed.append(title)
+            print(f"\n{title}\n  FAILED: {traceback.format_exc()}", flush=True)
 
     def section(self, title: str, *figures: Figure) -> None:
         self._title = title
         print(f"\n{title}")
+        self.show(*figures)
+
+    def show(self, *figures: Figure) -> None:
         for figure in figures:
             print(f"  {figure.name:<58}{figure!s:>14}", flush=True)
 
