@@ -2,6 +2,7 @@
 
 import os
 import pwd
+import re
 import shutil
 import signal
 import subprocess
@@ -18,6 +19,7 @@ from tools import processes
 from tools.gpu import usable_device
 
 PROJECT = Path(__file__).resolve().parent.parent
+FETCHED_PGVECTOR = PROJECT / "build/pgvector"
 SUPERUSER = "postgres"
 PORT = "5432"  # Only names the socket, which lies in the cluster's own directory.
 START_TIMEOUT_SECONDS = 60
@@ -41,6 +43,24 @@ DEFAULT_SETTINGS = {
 def pg_config(option: str) -> Path:
     program = os.environ.get("PG_CONFIG", "pg_config")
     return Path(subprocess.check_output([program, option], text=True).strip())
+
+
+def postgres_major_version() -> int:
+    return int(re.findall(r"\d+", str(pg_config("--version")))[0])
+
+
+def server_has_pgvector() -> bool:
+    return (pg_config("--sharedir") / "extension/vector.control").exists()
+
+
+def separate_pgvector() -> Path | None:
+    """The prefix of a pgvector that is not installed in the server, laid out as conda does."""
+    prefix = Path(os.environ.get("PGVECTOR_PREFIX") or FETCHED_PGVECTOR)
+    return prefix if (prefix / "lib/vector.so").exists() else None
+
+
+def has_pgvector() -> bool:
+    return server_has_pgvector() or separate_pgvector() is not None
 
 
 def clean_environment() -> dict[str, str]:
@@ -69,7 +89,11 @@ class Installation:
         self.root = root
         self.bindir = self._mirror("--bindir")
         self.pkglibdir = self._mirror("--pkglibdir")
-        self._mirror("--sharedir")
+        sharedir = self._mirror("--sharedir")
+        if not server_has_pgvector() and (pgvector := separate_pgvector()):
+            shutil.copyfile(pgvector / "lib/vector.so", self.pkglibdir / "vector.so")
+            for script in pgvector.glob("share/extension/vector*"):
+                shutil.copyfile(script, sharedir / "extension" / script.name)
         # These two find their other directories from their own path, with links resolved.
         for program in ("postgres", "initdb"):
             (self.bindir / program).unlink()

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from support import DEVICE_TYPES, Session
 
-from tools.cluster import temporary_cluster
+from tools.cluster import has_pgvector, temporary_cluster
 from tools.gpu import usable_device
 from tools.toolkit import find_cuda_home
 
@@ -24,6 +24,8 @@ def pytest_runtest_setup(item):
         pytest.skip("needs the CUDA toolkit")
     if item.get_closest_marker("thrust") and not (find_cuda_home() or system_has_thrust()):
         pytest.skip("needs Thrust")
+    if item.get_closest_marker("pgvector") and not has_pgvector():
+        pytest.skip("needs pgvector")
 
 
 @pytest.fixture(scope="session")

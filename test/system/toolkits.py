@@ -1,8 +1,10 @@
 """Stand-ins for the CUDA toolkit, made of the real one."""
 
+import functools
 import subprocess
 from pathlib import Path
 
+from tools.gpu import usable_device
 from tools.toolkit import cuda_home
 
 
@@ -43,3 +45,12 @@ class Toolkit:
     @property
     def compiles(self):
         return self.log.read_text().splitlines() if self.log.exists() else []
+
+
+@functools.cache
+def gpu_architecture():
+    """What functions are built for: 90 for compute capability 9.0, and where there is no GPU."""
+    if usable_device() != "gpu":
+        return 90
+    query = ["nvidia-smi", "--id=0", "--query-gpu=compute_cap", "--format=csv,noheader"]
+    return int(subprocess.check_output(query, text=True).replace(".", ""))

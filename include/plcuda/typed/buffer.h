@@ -19,20 +19,23 @@ class buffer {
       : elements_(static_cast<T*>(plcuda_gpu_allocate(size, sizeof(T))), size) {}
 
   // Copies, with their shape.
-  explicit buffer(view<const T> source)
+  template <detail::same_element<T> U>
+  explicit buffer(view<U> source)
       : elements_(static_cast<T*>(plcuda_gpu_allocate(source.size(), sizeof(T))), source.height(),
                   source.width(), source.stride(1) != 1) {
     if (!source.empty()) {
       check(cudaMemcpy(data(), source.data(), source.size_bytes(), cudaMemcpyDeviceToDevice));
     }
   }
-  explicit buffer(const array<T>& source) : buffer(view<const T>(source.device())) {}
+  explicit buffer(const array<T>& source) : buffer(source.device()) {}
 
   buffer(buffer&& other) noexcept : elements_(other.elements_) { other.elements_ = {}; }
   buffer& operator=(buffer&& other) noexcept {
-    const view<T> mine = elements_;
-    elements_ = other.elements_;
-    other.elements_ = mine;
+    if (this != &other) {
+      const buffer old(static_cast<buffer&&>(*this));
+      elements_ = other.elements_;
+      other.elements_ = {};
+    }
     return *this;
   }
   ~buffer() {

@@ -24,6 +24,7 @@ abi::Array Array::start_argument(uint64_t serial, const char* name, const Shape&
                                  const Source& source) {
   name_ = name;
   source_ = source;
+  is_null_ = source.values == nullptr;
   return start(serial, shape);
 }
 
@@ -32,7 +33,7 @@ abi::Array Array::handle() {
           .serial = serial_,
           .height = shape_.height,
           .width = shape_.width,
-          .is_null = name_ != nullptr && source_.values == nullptr,
+          .is_null = is_null_,
           .is_column_major = shape_.is_column_major};
 }
 
@@ -148,6 +149,7 @@ void Array::start_mask(Array& mask, uint64_t serial) {
   Shape shape = shape_;
   shape.element_size = sizeof(bool);
   mask.start(serial, shape);
+  mask.name_ = name_;
   if (came_with_nulls()) {
     std::byte* const nulls = mask.on_host();
     for (size_t i = 0; i < size(); ++i) {

@@ -36,7 +36,7 @@ class Array : public abi::ArrayState {
   size_t size_bytes() const { return size() * shape_.element_size; }
   std::span<const int32_t> bounds() const { return source_.bounds; }
   uint64_t serial() const { return serial_; }
-  const char* argument_name() const { return name_; }  // Null unless it is an argument.
+  const char* argument_name() const { return name_; }  // Null unless it is an argument or its mask.
 
   abi::Array start(uint64_t serial, const Shape& shape);
   abi::Array start_argument(uint64_t serial, const char* name, const Shape& shape,
@@ -72,6 +72,7 @@ class Array : public abi::ArrayState {
 
   uint64_t serial_ = 0;
   const char* name_ = nullptr;
+  bool is_null_ = false;
   Shape shape_;
   Source source_;
   Place place_ = Place::nowhere;

@@ -1,0 +1,234 @@
+"""A reggstore argument as a plcuda::table."""
+
+import pytest
+from stores import CHUNK_ROWS, create_store, series
+
+COLUMNS = "id int, gone int, flag bool, big int8, cost price, emb real[], note text, mask bit(32)"
+ROW = """i, i % 3 = 0, nullif(i % 7, 0) * 5000000000, i / 4.0,
+    CASE WHEN i % 11 <> 0 THEN ARRAY[i, -i, 0.5]::real[] END, repeat('n', nullif(i % 9, 8)),
+    i::bit(32)"""
+
+
+def create_mixed(db, count):
+    db.run("CREATE DOMAIN price AS real")
+    create_store(db, "t", COLUMNS)
+    db.run(f"ALTER TABLE t DROP gone; INSERT INTO t {series(count, ROW)}")
+
+
+def define_copy(db, order):
+    db.define(
+        """copy_of(store reggstore) RETURNS TABLE (id int, flag bool, big int8, cost real,
+                                                   emb real[], length int, last_byte int2)""",
+        """id = store.column<int>("id");
+           flag = store.column<bool>(plcuda::text("flag"));
+           big = store.column<int64_t>("big", plcuda::allow_nulls);
+           cost = store.column<float>("cost");
+           emb = store.matrix<float>("emb", plcuda::allow_nulls);
+           length = plcuda::make_array<int>(store.rows());
+           last_byte = plcuda::make_array<int16_t>(store.rows());
+           const auto notes = store.strings("note", plcuda::allow_nulls);
+           const auto masks = store.matrix<uint8_t>("mask");
+           const auto lengths = length.device();
+           const auto absent = length.nulls().device();
+           const auto bytes = last_byte.device();
+           plcuda::for_each(notes.size(), [=] __device__ (size_t row) {
+             absent[row] = notes.is_null(row);
+             for (char c : notes[row]) lengths[row] += c == 'n';
+             bytes[row] = masks(row, 3);
+           });""",
+        directives=f"#plcuda_matrix_order {order}",
+    )
+
+
+def assert_copies(db):
+    expected = db.rows(
+        """SELECT id, flag, big, cost, coalesce(emb, '{NULL,NULL,NULL}'), length(note),
+                  mask::int & 255 FROM t ORDER BY id"""
+    )
+    assert db.rows("SELECT * FROM copy_of('t') ORDER BY id") == expected
+
+
+def test_a_row_has_the_same_index_in_each_column(device):
+    define_copy(device, "column")
+    create_mixed(device, CHUNK_ROWS + 100)
+    assert_copies(device)
+    for change in [
+        "DELETE FROM t WHERE id % 5 = 0 OR id > 500",
+        "UPDATE t SET big = NULL, note = NULL",
+        "UPDATE t SET big = id, note = 'nn', emb = '{1,2,3}'",
+        "DELETE FROM t",
+    ]:
+        device.run(change)
+        assert_copies(device)
+
+
+def test_debug_finds_no_fault(db):
+    db.use_device("cpu").run("SET plcuda.debug = on")
+    define_copy(db, "row")
+    create_mixed(db, 100)
+    assert_copies(db)
+
+
+CASES = {
+    "rows": "return numbers(store.rows());",
+    "is_null": "return numbers(store.is_null(), plcuda::is_null(store));",
+    "null_count": "return numbers(store.null_count(name));",
+    "has": """return numbers(store.has_column(name), store.has_column<int>(name),
+                             store.has_column<float>(std::string(name)),
+                             store.has_matrix<float>(name.c_str()),
+                             store.has_matrix<uint32_t>(name));""",
+    "int": "return numbers(store.column<int>(name).size());",
+    "int8": "return store.column<int64_t>(name);",
+    "uuid": "return numbers(store.column<plcuda::raw<16>>(name).to_array()[0].bytes[15]);",
+    "macaddr": "return numbers(store.column<plcuda::raw<8>>(name).to_array()[1].bytes[5]);",
+    "zeros": """
+        plcuda::column_view<int64_t> column = store.column<int64_t>(name, plcuda::allow_nulls);
+        auto all = plcuda::make_matrix<int64_t>(column.size(), 2);
+        const auto v = all.device();
+        plcuda::for_each(column.size(), [=] __device__ (size_t row) {
+          v(row, 0) = column[row];
+          v(row, 1) = column.is_null(row);
+        });
+        return all;""",
+    "matrix": "auto m = store.matrix<float>(name); return numbers(m.height(), m.width());",
+    "row_sums": """
+        const plcuda::column_matrix<float> m = store.matrix<float>(name, plcuda::allow_nulls);
+        auto all = plcuda::make_array<int64_t>(m.height());
+        const auto v = all.device();
+        plcuda::for_each(m.height(), [=] __device__ (size_t row) {
+          v[row] = -1000 * m.is_null(row);
+          for (float value : m.row(row)) v[row] += (int64_t)value;
+        });
+        return all;""",
+    "words": """return numbers(store.matrix<uint8_t>(name).width(),
+                               store.matrix<uint16_t>(name).width(),
+                               store.matrix<uint32_t>(name).width(),
+                               store.matrix<uint64_t>(name).width());""",
+    "strings": """
+        const plcuda::string_column column = store.strings(name);
+        auto all = plcuda::make_array<int64_t>(column.size());
+        const auto v = all.device();
+        plcuda::for_each(column.size(), [=] __device__ (size_t row) {
+          v[row] = column[row].size();
+        });
+        return all;""",
+}
+
+
+class Store:
+    def __init__(self, db):
+        self.db = db
+        db.define_cases(
+            "f(text, store reggstore, name text) RETURNS int8[]",
+            CASES,
+            """#include <string>
+               template <class... T> plcuda::array<int64_t> numbers(T... values) {
+                 return plcuda::make_array<int64_t>({int64_t(values)...});
+               }""",
+        )
+
+    def __call__(self, case, name="", store="t"):
+        return self.db.value("SELECT f(%s, %s, %s)", case, store, name)
+
+    def refuses(self, sqlstate, case, name):
+        error = self.db.error("SELECT f(%s, 't', %s)", case, name)
+        assert error.sqlstate == sqlstate and f'"{name}"' in str(error), (case, name)
+
+
+@pytest.fixture
+def store(device):
+    return Store(device)
+
+
+@pytest.mark.parametrize("count", [22, 0])
+def test_names_and_types_are_checked_with_or_without_rows(store, count):
+    create_mixed(store.db, count)
+    assert store("rows") == store("int", "id") == [count]
+    assert store("is_null") == [0, 0]
+    assert store("null_count", "id") == [0]
+    assert store("null_count", "big") == [count // 7]
+    for name, answers in {
+        "id": [1, 1, 0, 0, 0],
+        "cost": [1, 0, 1, 0, 0],
+        "emb": [1, 0, 0, 1, 0],
+        "mask": [1, 0, 0, 0, 1],
+        "note": [1, 0, 0, 0, 0],
+        "gone": [0] * 5,
+        "ID": [0] * 5,
+        "i": [0] * 5,
+        "": [0] * 5,
+    }.items():
+        assert store("has", name) == answers, name
+    for case in ["int", "matrix", "strings", "null_count"]:
+        store.refuses("42703", case, "gone")
+    for case, name in [
+        ("int", "cost"),
+        ("int", "big"),
+        ("int", "note"),
+        ("int8", "id"),
+        ("matrix", "cost"),
+        ("matrix", "mask"),
+        ("matrix", "note"),
+        ("words", "emb"),
+        ("strings", "id"),
+        ("strings", "emb"),
+    ]:
+        store.refuses("42804", case, name)
+
+
+def test_a_null_store(store):
+    assert store("is_null", store=None) == [1, 1]
+    for case in ["rows", "has", "int", "null_count"]:
+        error = store.db.error("SELECT f(%s, NULL, 'id')", case)
+        assert error.sqlstate == "22004" and '"store"' in str(error)
+
+
+def test_columns_with_nulls(store):
+    create_store(
+        store.db,
+        "t",
+        "big int8, emb real[], note text, no_big int8, no_emb real[], no_note text",
+        rows="VALUES (5, '{1,2}', 'a'), (NULL, NULL, NULL), (7, '{3,4}', '')",
+    )
+    for case, name in [("int8", "big"), ("matrix", "emb"), ("strings", "note")]:
+        store.refuses("22004", case, name)
+        store.refuses("22004", case, f"no_{name}")
+        assert store("null_count", name) + store("null_count", f"no_{name}") == [1, 3]
+    assert store("zeros", "big") == [[5, 0], [0, 1], [7, 0]]
+    assert store("zeros", "no_big") == [[0, 1]] * 3
+    assert store("row_sums", "emb") == [3, -1000, 7]
+    assert store("row_sums", "no_emb") == [-1000] * 3
+    store.db.run("DELETE FROM t WHERE big IS NULL")
+    assert store("int8", "big") == [5, 7]
+    assert store("matrix", "emb") == [2, 2]
+    assert store("strings", "note") == [1, 0]
+
+
+def test_other_layouts(store):
+    create_store(
+        store.db,
+        "t",
+        """key uuid, card macaddr, square real[], ragged real[], holed real[], mask bit(128),
+           blob bytea, "Odd name" varchar, packed text OPTIONS (compression 'pglz')""",
+        rows="""VALUES (repeat('07', 16)::uuid, '000000000001', '{{1,2},{3,4}}', '{1}', '{1,NULL}',
+                        1::bit(128), '\\x0000', 'é', repeat('x', 5000)),
+                       (repeat('00', 16)::uuid, '000000000002', '{{5,6},{7,8}}', '{1,2}', '{1,2}',
+                        2::bit(128), '', 'abc', 'y')""",
+    )
+    assert store("uuid", "key") == [7]
+    assert store("row_sums", "square") == [10, 26]
+    assert store("words", "mask") == [16, 8, 4, 2]
+    assert store("strings", "blob") == [2, 0]
+    assert store("strings", "Odd name") == [2, 3]
+    assert store("macaddr", "card") == [2]
+    store.refuses("42804", "matrix", "ragged")
+    store.refuses("42804", "matrix", "holed")
+    store.refuses("0A000", "strings", "packed")
+
+
+def test_a_renamed_column(store):
+    create_store(store.db, "t", "before int8", rows="VALUES (4)")
+    assert store("int8", "before") == [4]
+    store.db.run("ALTER TABLE t RENAME before TO after")
+    assert store("int8", "after") == [4]
+    store.refuses("42703", "int8", "before")
