@@ -2,6 +2,7 @@
 //
 //   bare launch COUNT     seconds for one launch and synchronise
 //   bare transfer BYTES   seconds to copy them into pinned memory and on to the GPU
+//   bare send BYTES       seconds for the second of those steps
 //   bare start            opens CUDA, runs one kernel, and prints a line
 //   bare dot COUNT        reads two vectors of floats, and prints their dot product
 #include <cuda_runtime.h>
@@ -47,14 +48,16 @@ double mean_seconds(size_t repeats, Work work) {
   return elapsed.count() / static_cast<double>(repeats);
 }
 
-double transfer_seconds(size_t bytes) {
+double transfer_seconds(size_t bytes, bool copies_first) {
   const std::vector<char> source(bytes, 1);
   void* pinned = nullptr;
   void* device = nullptr;
   check(cudaMallocHost(&pinned, bytes));
   check(cudaMalloc(&device, bytes));
   return mean_seconds(20, [&] {
-    std::memcpy(pinned, source.data(), bytes);
+    if (copies_first) {
+      std::memcpy(pinned, source.data(), bytes);
+    }
     check(cudaMemcpy(device, pinned, bytes, cudaMemcpyHostToDevice));
   });
 }
@@ -82,8 +85,8 @@ int main(int argc, char** argv) {
   double answer = 0;
   if (mode == "launch") {
     answer = mean_seconds(size, launch_and_wait);
-  } else if (mode == "transfer") {
-    answer = transfer_seconds(size);
+  } else if (mode == "transfer" || mode == "send") {
+    answer = transfer_seconds(size, mode == "transfer");
   } else if (mode == "dot") {
     answer = dot_product_of_input(size);
   } else {

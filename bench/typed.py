@@ -72,17 +72,20 @@ def prepare(cluster: Cluster, on_gpu: bool, report: Report) -> Future[Bare] | No
 def dot_products(db: Connection, bare: Bare, length: int, report: Report) -> None:
     is_large = length == LARGE
     repeats = 8 if is_large else 2000
-    ours, floor, classic = figures(
+    ours, plain, floor, classic = figures(
         {
             "the typed example": lambda: dot_product(db, "typed", length, repeats),
             "one memcpy and one transfer": lambda: bare.run("transfer", 8 * length),
+            "the transfer alone": lambda: bare.run("send", 8 * length),
             "the classic example": lambda: dot_product(db, "plcuda", length, repeats),
         },
         rounds=3,
         warm_ups=0,  # Each warms itself.
     )
-    report.section(f"Typed: dot product of two arrays of {length:,} real", ours, floor, classic)
-    report.at_most(ours, floor, 1.3 if is_large else None)
+    title = f"Typed: dot product of two arrays of {length:,} real"
+    report.section(title, ours, plain, floor, classic)
+    report.at_most(ours, plain, 1.3 if is_large else None)
+    report.at_most(ours, floor)
     report.faster(ours, classic, 1 if is_large else None)
 
     # The suite "calls" shows that this is its fastest supported route.

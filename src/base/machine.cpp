@@ -1,6 +1,7 @@
 #include "base/machine.hpp"
 
 #include <fmt/core.h>
+#include <sched.h>
 #include <unistd.h>
 
 #include <charconv>
@@ -40,6 +41,13 @@ uint64_t usable_memory() {
     }
   }
   return bytes;
+}
+
+unsigned usable_cores() {
+  cpu_set_t allowed;
+  return static_cast<unsigned>(sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                                   ? CPU_COUNT(&allowed)
+                                   : sysconf(_SC_NPROCESSORS_ONLN));
 }
 
 std::string_view environment_variable(const char* name) {

@@ -10,6 +10,9 @@ namespace plcuda {
 // The memory that this process can have: the machine's, or its control group's if that is less.
 uint64_t usable_memory();
 
+// The cores that it may run on.
+unsigned usable_cores();
+
 // The variable's value, or nothing.
 std::string_view environment_variable(const char* name);
 

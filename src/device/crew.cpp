@@ -1,11 +1,9 @@
 #include "device/crew.hpp"
 
-#include <sched.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <atomic>
 
+#include "base/machine.hpp"
 #include "channel/spin.hpp"
 #include "device/core_thread.hpp"
 #include "device/reinforcements.hpp"
@@ -20,12 +18,8 @@ constexpr uint64_t turns_for_each_core = 32;
 constexpr size_t spare_stacks = 4096;
 
 unsigned count_cores() {
-  cpu_set_t allowed;
-  const auto cores = static_cast<unsigned>(sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                                               ? CPU_COUNT(&allowed)
-                                               : sysconf(_SC_NPROCESSORS_ONLN));
   const size_t stacks = most_stacks() - std::min(most_stacks(), spare_stacks);
-  return std::max<size_t>(1, std::min<size_t>(cores, stacks / cpu::most_threads_in_block));
+  return std::max<size_t>(1, std::min<size_t>(usable_cores(), stacks / cpu::most_threads_in_block));
 }
 
 // Launches tend to come in runs, and waking a thread takes longer than a small one.

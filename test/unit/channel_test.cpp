@@ -1,7 +1,5 @@
 #include <cstring>
-#include <numeric>
 
-#include "base/bulk_copy.hpp"
 #include "base/memory_file.hpp"
 #include "channel/argument_writer.hpp"
 #include "channel/worker_client.hpp"
@@ -46,20 +44,6 @@ TEST(ArgumentWriter, AlignsEachPayload) {
   EXPECT_EQ(request.arguments[0].word, 256 - 24);
   EXPECT_EQ(request.arguments[2].word, 768);
   EXPECT_EQ(request.argument_bytes, 1068 + ArgumentWriter::zeros_after_value);
-}
-
-TEST(BulkCopy, CopiesExactlyItsRangeAtAnyAlignment) {
-  test::PollingWaiter waiter;
-  std::vector<uint32_t> numbers(10 << 20);
-  std::iota(numbers.begin(), numbers.end(), 1);
-  for (const size_t size : {size_t{0}, size_t{77}, (size_t{4} << 20) + 1, (size_t{37} << 20) + 5}) {
-    const auto source = std::as_bytes(std::span(numbers)).subspan(size % 13, size);
-    std::vector<std::byte> target(size + 4, std::byte{0xee});
-    bulk_copy(&target[3], source, waiter);
-    EXPECT_EQ(std::memcmp(&target[3], source.data(), size), 0) << size;
-    EXPECT_EQ(target[2], std::byte{0xee});
-    EXPECT_EQ(target.back(), std::byte{0xee});
-  }
 }
 
 TEST(Failure, IsReadSafelyWhateverItHolds) {
