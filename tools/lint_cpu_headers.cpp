@@ -12,5 +12,6 @@
 #include "plcuda/cpu/toolkit/cuda_fp16.h"
 #include "plcuda/cpu/toolkit/math_constants.h"
 #include "plcuda/cpu/toolkit/thrust/system/cpp/detail/malloc_and_free.h"
+#include "plcuda/cpu/toolkit/thrust/system/cpp/detail/sort.h"
 #include "plcuda/cpu/toolkit/thrust/system/cpp/memory_resource.h"
 #include "plcuda/prelude.h"

@@ -48,6 +48,11 @@ __attribute__((format(printf, 1, 2))) inline text format(const char* format, ...
   return formatted;
 }
 
+template <class... Values>
+requires detail::any_object<Values...> text format(const char* format, const Values&... values) {
+  return plcuda::format(format, detail::printable(values)...);
+}
+
 // An array of text or bytea, or a column of them in a set. A handle, like plcuda::array.
 class strings {
  public:

@@ -14,7 +14,7 @@ namespace plcuda::compiler {
 namespace {
 
 // Part of every key. Raise it when an entry's layout or the meaning of the traits changes.
-constexpr std::string_view entry_format = "3";
+constexpr std::string_view entry_format = "4";
 
 // By the clock that files are stamped with.
 timespec now() {

@@ -13,7 +13,8 @@ bool is_toolchain_variable(std::string_view name) {
   const bool is_the_cpu_devices = contains(name, "B8per_core") || name == "__tls_guard";
   return in_launch_stub || is_the_cpu_devices ||
          starts_with_any(name, {"DW.ref.", "completed.", "__dso_handle", "_ZStL8__ioinit"}) ||
-         contains_any(name, {"__fatDeviceText", "__cudaFatCubinHandle"});
+         contains_any(
+             name, {"__fatDeviceText", "__cudaFatCubinHandle", "__fatbinwrap_", "__nv_hdl_helper"});
 }
 
 bool is_host_static(const ElfSymbol& symbol) {
@@ -54,7 +55,8 @@ bool needs_gpu(std::string_view name) {
 // These queue no work, or only through the worker's interceptors.
 bool hides_no_work(std::string_view name) {
   return starts_with_any(name, {"__cuda", "cudaDeviceGet", "cudaFuncGet", "cudaFuncSet", "cudaGet",
-                                "cudaOccupancy", "plcuda_gpu_allocate", "plcuda_gpu_array"}) ||
+                                "cudaOccupancy", "plcuda_gpu_allocate", "plcuda_gpu_array",
+                                "plcuda_gpu_join_streams"}) ||
          is_one_of(name,
                    {"cudaDeviceReset", "cudaDeviceSynchronize", "cudaFree", "cudaFreeHost",
                     "cudaHostAlloc", "cudaLaunchKernel_ptsz", "cudaMalloc", "cudaMallocHost",

@@ -163,8 +163,14 @@ CompiledModule Nvcc::compile(const Program& program, const Path& directory, Wait
 
   CompiledModule module = workspace.take_module(compiled.output);
   const std::string cubin = read_cubin(directory);
-  module.image.traits =
-      deduce_traits(read_elf_symbols(module.image.bytes), read_elf_symbols(cubin));
+  const std::vector<ElfSymbol> device_symbols = read_elf_symbols(cubin);
+  module.image.traits = deduce_traits(read_elf_symbols(module.image.bytes), device_symbols);
+  if (is_relocatable && own_libraries.empty()) {
+    // The device runtime's variables carry nothing from one call to the next.
+    const std::string object = read_file(directory / file_names::object);
+    module.image.traits.has_statics =
+        deduce_traits(read_elf_symbols(object), device_symbols).has_statics;
+  }
   allow_for(own_libraries, module.image.traits);
   return module;
 }

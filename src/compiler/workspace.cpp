@@ -1,7 +1,5 @@
 #include "compiler/workspace.hpp"
 
-#include <set>
-
 #include "base/machine.hpp"
 #include "base/sha256.hpp"
 #include "base/text.hpp"
@@ -127,6 +125,23 @@ std::string Workspace::read_preprocessed(const char* name) const {
   return error ? "" : read_file(directory_ / name);
 }
 
+// The linker does not open the libraries that a library needs. A line is "name => path (address)".
+std::set<std::string> Workspace::own_libraries_loaded() const {
+  constexpr std::string_view arrow = " => ";
+  const Path ldd = find_program("ldd", program_search_path()).value_or("/usr/bin/ldd");
+  const CommandResult listing = run({ldd, fmt::format("./{}", module_file)});
+  std::set<std::string> paths;
+  for (std::string_view line : split(listing.output, '\n')) {
+    if (const size_t at = line.find(arrow); at != std::string_view::npos) {
+      line = line.substr(0, line.rfind(" (0x")).substr(at + arrow.size());
+      if (own_files_.holds(line)) {
+        paths.emplace(line);
+      }
+    }
+  }
+  return paths;
+}
+
 CompiledModule Workspace::take_module(std::string_view compiler_output) const {
   std::set<std::string> files;
   for (const std::string& header :
@@ -143,6 +158,9 @@ CompiledModule Workspace::take_module(std::string_view compiler_output) const {
     if (path && own_files_.holds(*path)) {
       files.insert(*path);
     }
+  }
+  if (!linked.empty()) {
+    files.merge(own_libraries_loaded());
   }
   return {.image = {.bytes = read_file(directory_ / module_file), .traits = {}, .own_files = {}},
           .warnings = grave_warnings(compiler_output),

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <span>
 
 #include "base/child_process.hpp"
@@ -76,6 +77,8 @@ class Workspace {
   CompiledModule take_module(std::string_view compiler_output) const;
 
  private:
+  std::set<std::string> own_libraries_loaded() const;
+
   Path directory_;
   const OwnFiles& own_files_;
   Waiter& waiter_;

@@ -83,7 +83,7 @@ void plcuda_entry(plcuda::abi::Call* call) {{
     for (const Constant& constant : constants_) {
       if (constant.argument == index && constant.part == Part::width) {
         value = fmt::format("plcuda::detail::with_width<{}, {}>({})", constant.value,
-                            is_column_major(argument.type), value);
+                            is_column_major(), value);
       } else if (constant.argument == index && constant.part == Part::height) {
         value = fmt::format("plcuda::detail::with_height<{}>({})", constant.value, value);
       }

@@ -36,6 +36,23 @@ bool any_line(const Body& body, Test test) {
          std::any_of(body.entry.lines.begin(), body.entry.lines.end(), test_line);
 }
 
+bool selects_member(std::string_view before) {
+  return before.ends_with('.') || (before.ends_with("->") && !before.ends_with("-->"));
+}
+
+using Words = std::initializer_list<std::string_view>;
+
+// With any spaces between them.
+bool starts_with_words(std::string_view code, Words words) {
+  for (const std::string_view word : words) {
+    if (!code.starts_with(word)) {
+      return false;
+    }
+    code = trim(code.substr(word.size()));
+  }
+  return true;
+}
+
 bool is_directive(std::string_view code, std::string_view name) {
   return trim(code).starts_with('#') && trim(trim(code).substr(1)).starts_with(name);
 }
@@ -58,8 +75,7 @@ bool is_variable_name(std::string_view name) {
 bool may_use_variable(const Body& body, std::string_view name) {
   const auto uses = [name](std::string_view code) {
     return any_occurrence(code, name, [](std::string_view before, std::string_view /*after*/) {
-      return !before.ends_with('.') && !before.ends_with("::") &&
-             (!before.ends_with("->") || before.ends_with("-->"));
+      return !selects_member(before) && !before.ends_with("::");
     });
   };
   bool in_macro = false;
@@ -78,19 +94,16 @@ bool may_use_variable(const Body& body, std::string_view name) {
 bool tests_for_null(const Body& body, std::string_view name) {
   std::string code;
   any_line(body, [&code](const Line& line) {
-    std::copy_if(line.code.begin(), line.code.end(), std::back_inserter(code), [](char c) {
-      return !contains(whitespace, {&c, 1});
-    });
+    code.append(line.code).append(" ");
     return false;
   });
-  const std::string by_function = fmt::format("is_null({})", name);
-  for (size_t at = code.find(by_function); at != std::string::npos;
-       at = code.find(by_function, at + 1)) {
-    if (at == 0 || code[at - 1] != '.') {  // A member's argument is an index.
-      return true;
-    }
-  }
-  return contains(code, fmt::format("{}.is_null()", name));
+  const auto has_phrase = [&code](std::string_view word, Words rest) {
+    return any_occurrence(code, word, [rest](std::string_view before, std::string_view after) {
+      return !selects_member(before) && starts_with_words(after, rest);
+    });
+  };
+  // A member function's argument is an index.
+  return has_phrase("is_null", {"(", name, ")"}) || has_phrase(name, {".", "is_null", "(", ")"});
 }
 
 bool has_word(const Body& body, std::string_view word) {

@@ -137,6 +137,17 @@ void BlockPool::release_kept(const void* keeper) {
   }
 }
 
+BlockPool::Holding BlockPool::kept_by(const void* keeper) const {
+  Holding holding;
+  for (const auto& [address, block] : blocks_) {
+    if (block.keeper == keeper) {
+      ++holding.blocks;
+      holding.bytes += block.capacity;
+    }
+  }
+  return holding;
+}
+
 void BlockPool::sweep() { release_spares(false); }
 void BlockPool::release_spares() { release_spares(true); }
 

@@ -47,6 +47,12 @@ class BlockPool {
   void keep_all(const void* keeper);
   void release_kept(const void* keeper);
 
+  struct Holding {
+    size_t blocks = 0;
+    size_t bytes = 0;
+  };
+  Holding kept_by(const void* keeper) const;
+
   // Releases the spare blocks that have not been used since the previous sweep.
   void sweep();
   void release_spares();

@@ -88,6 +88,17 @@ void free_leftovers(bool used_gpu) {
   host_heap::free_all();
 }
 
+// Inline code from a shared library's headers may have allocated any of it for the library.
+void leave_all_to_libraries() {
+  static constexpr char libraries = 0;
+  host_heap::forget_all();
+  handles::keep_all(&libraries);
+  gpu_memory::keep_all(&libraries);
+  if (handles::keeps_too_many(&libraries) || gpu_memory::keeps_too_much(&libraries)) {
+    running_call::retire_worker();
+  }
+}
+
 // Static destructors come first, since they free what they own.
 void remove_traces(Module& module, Arguments& arguments, bool used_gpu) {
   const channel::ModuleTraits& traits = module.traits();
@@ -110,13 +121,12 @@ void remove_traces(Module& module, Arguments& arguments, bool used_gpu) {
   }
   typed::end_call();
   arguments.end_call();
-  if (traits.links_own_library) {
-    host_heap::forget_all();
-  }
   if (traits.is_persistent) {
     handles::keep_all(&module);
     gpu_memory::keep_all(&module);
     host_heap::keep_all(&module);
+  } else if (traits.links_own_library) {
+    leave_all_to_libraries();
   }
   free_leftovers(used_gpu);
 }
@@ -167,14 +177,14 @@ Outcome perform_call(const channel::Request& request, Module& module, Arguments&
 
 void discard(Module& module) {
   module.unload();
+  if (module.traits().is_persistent && module.traits().links_own_library) {
+    running_call::retire_worker();  // Some of what it has kept may be the library's.
+  }
   if (module.traits().is_persistent && !running_call::worker_must_retire()) {
     if (gpu::is_open()) {
       gpu::synchronize();
     }
     typed::end_call();
-    if (module.traits().links_own_library) {
-      host_heap::forget_all();
-    }
     handles::release(&module);
     gpu_memory::release(&module);
     host_heap::release(&module);

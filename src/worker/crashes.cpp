@@ -53,6 +53,7 @@ void explain(channel::Failure& failure, int signal, uintptr_t address) {
     failure.state = sqlstate::external_routine_invocation_exception;
     write(failure.message, "PL/CUDA function returned an invalid pointer");
     write(failure.detail, "The result could not be read at address {:#x}.", address);
+    write(failure.hint, "Return a C string as plcuda::text(string).");
   } else if (bad_address && address >= stack_low - guard_gap && address < stack_high) {
     write(failure.message, "PL/CUDA function crashed: stack overflow");
     write(failure.detail, "The stack holds {} kB.", (stack_high - stack_low) >> 10);

@@ -78,6 +78,28 @@ PLCUDA_INTERCEPT(cuda::Status, cudaLaunchKernelExC_ptsz, const Launch* config, c
                      config != nullptr ? *config : Launch{});
 }
 
+// Other work that may touch a view. None takes more than eight integers or pointers.
+#define PLCUDA_MAY_USE_VIEWS(symbol)                                                             \
+  PLCUDA_INTERCEPT(cuda::Status, symbol, Word a, Word b, Word c, Word d, Word e, Word f, Word g, \
+                   Word h) {                                                                     \
+    typed::arrays::return_to_device();                                                           \
+    return PLCUDA_ORIGINAL(symbol)(a, b, c, d, e, f, g, h);                                      \
+  }
+
+PLCUDA_MAY_USE_VIEWS(cudaGraphLaunch_ptsz)
+PLCUDA_MAY_USE_VIEWS(cudaMemcpyAsync_ptsz)
+PLCUDA_MAY_USE_VIEWS(cudaMemcpy2D_ptds)
+PLCUDA_MAY_USE_VIEWS(cudaMemcpy2DAsync_ptsz)
+PLCUDA_MAY_USE_VIEWS(cudaMemcpy3D_ptds)
+PLCUDA_MAY_USE_VIEWS(cudaMemcpy3DAsync_ptsz)
+PLCUDA_MAY_USE_VIEWS(cudaMemcpyFromSymbol_ptds)
+PLCUDA_MAY_USE_VIEWS(cudaMemcpyFromSymbolAsync_ptsz)
+PLCUDA_MAY_USE_VIEWS(cudaMemcpyToSymbol_ptds)
+PLCUDA_MAY_USE_VIEWS(cudaMemcpyToSymbolAsync_ptsz)
+PLCUDA_MAY_USE_VIEWS(cudaMemsetAsync_ptsz)
+PLCUDA_MAY_USE_VIEWS(cudaMemset2D_ptds)
+PLCUDA_MAY_USE_VIEWS(cudaMemset2DAsync_ptsz)
+
 }  // namespace plcuda::worker::gpu
 
 // Thrust and CUB clear the last error all the time, and tell nobody.

@@ -2,6 +2,7 @@
 
 #include <sys/resource.h>
 
+#include <algorithm>
 #include <cstring>
 #include <mutex>
 
@@ -172,6 +173,15 @@ void release(const void* keeper) {
   for (BlockPool* const pool : pools) {
     pool->release_kept(keeper);
   }
+}
+
+bool keeps_too_much(const void* keeper) {
+  static constexpr BlockPool::Holding most{.blocks = 4096, .bytes = size_t{256} << 20};
+  const std::lock_guard lock(mutex);
+  return std::any_of(std::begin(pools), std::end(pools), [keeper](const BlockPool* pool) {
+    const BlockPool::Holding holding = pool->kept_by(keeper);
+    return holding.blocks > most.blocks || holding.bytes > most.bytes;
+  });
 }
 
 void sweep() {

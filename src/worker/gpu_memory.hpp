@@ -19,6 +19,9 @@ void end_call();
 void keep_all(const void* keeper);
 void release(const void* keeper);
 
+// Whether it holds more than a leak is allowed to.
+bool keeps_too_much(const void* keeper);
+
 // Gives back what has lain unused since the previous sweep.
 void sweep();
 

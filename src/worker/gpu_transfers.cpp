@@ -36,10 +36,14 @@ void upload(void* target, const void* source, size_t size) {
   check_queued(cuda::memcpy_async(target, source, size, cuda::copy_host_to_device, nullptr));
 }
 
-void download(void* target, const void* source, size_t size) {
+void join_streams() {
   if (uses_other_streams()) {
     check(synchronize());
   }
+}
+
+void download(void* target, const void* source, size_t size) {
+  join_streams();
   check(copy_to_host(target, source, size));
 }
 

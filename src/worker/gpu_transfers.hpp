@@ -9,6 +9,9 @@ namespace plcuda::worker::gpu {
 void* allocate_zeros(size_t size);
 void upload(void* target, const void* source, size_t size);
 
+// Waits for the function's work, unless it is all on this stream.
+void join_streams();
+
 // Waits for the function's work, and for the copy.
 void download(void* target, const void* source, size_t size);
 

@@ -43,6 +43,14 @@ void release(const void* keeper) {
   });
 }
 
+bool keeps_too_many(const void* keeper) {
+  constexpr ptrdiff_t most = 100;  // One of a library's can hold many megabytes.
+  const std::lock_guard lock(mutex);
+  return std::count_if(kept.begin(), kept.end(), [keeper](const auto& entry) {
+           return entry.second.second == keeper;
+         }) > most;
+}
+
 void destroy_all() {
   std::vector<std::pair<Handle, uint64_t>> leaked;
   {

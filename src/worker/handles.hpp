@@ -28,4 +28,7 @@ void destroy_all();
 void keep_all(const void* keeper);
 void release(const void* keeper);
 
+// Whether it holds more than a leak is allowed to.
+bool keeps_too_many(const void* keeper);
+
 }  // namespace plcuda::worker::handles

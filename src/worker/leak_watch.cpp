@@ -24,7 +24,26 @@ size_t memory_limit() {
 
 LeakWatch::LeakWatch() : statm_(open("/proc/self/statm", O_RDONLY | O_CLOEXEC)) {}
 
-void LeakWatch::accept_present_use() { normal_ = measure(); }
+void LeakWatch::accept_present_use() {
+  normal_ = measure();
+  if (before_excuse_) {
+    before_excuse_ = normal_;
+  }
+}
+
+void LeakWatch::excuse_growth(bool excused) {
+  if (excused && !before_excuse_) {
+    leaked_before_excuse_ = leaked_memory();
+    before_excuse_ = measure();
+  } else if (!excused && before_excuse_) {
+    const Use now = measure();
+    for (const auto part : {&Use::resident_bytes, &Use::mapped_bytes}) {
+      const size_t raised = normal_.*part + now.*part;
+      normal_.*part = raised - std::min(raised, *before_excuse_.*part);
+    }
+    before_excuse_.reset();
+  }
+}
 
 LeakWatch::Use LeakWatch::measure() const {
   char text[128] = {};
@@ -51,6 +70,10 @@ bool LeakWatch::leaked_too_much() const {
   if (!lowest_free || lowest_free.get() > most_descriptors) {
     return true;
   }
+  return before_excuse_ ? leaked_before_excuse_ : leaked_memory();
+}
+
+bool LeakWatch::leaked_memory() const {
   if (!over_threshold()) {
     return false;
   }

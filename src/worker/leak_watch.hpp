@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 
 #include "base/unique_fd.hpp"
 
@@ -12,9 +13,11 @@ class LeakWatch {
  public:
   LeakWatch();
 
-  // Takes the present use as the normal one, after a library has moved in or a persistent function
-  // has run.
+  // Takes the present use as the normal one, after a library has moved in.
   void accept_present_use();
+
+  // Before each call. What persistent functions take is no leak.
+  void excuse_growth(bool excused);
 
   bool leaked_too_much() const;
 
@@ -26,9 +29,12 @@ class LeakWatch {
 
   Use measure() const;
   bool over_threshold() const;
+  bool leaked_memory() const;
 
   UniqueFd statm_;
   Use normal_;
+  std::optional<Use> before_excuse_;
+  bool leaked_before_excuse_ = false;
 };
 
 }  // namespace plcuda::worker

@@ -81,7 +81,7 @@ void Server::call(const channel::Request& request) {
   const bool result_in_buffer = request.result.kind != channel::ResultLayout::Kind::by_value;
 
   Module& module = *modules_.at(request.slot);
-  persistent_call_since_leak_check_ |= module.traits().is_persistent;
+  leak_watch_.excuse_growth(module.traits().is_persistent);
   Outcome outcome = perform_call(request, module, arguments_, link_.result());
 
   large_buffers_used_ |= result_in_buffer && outcome.reply.word > channel::SharedBuffer::small_size;
@@ -114,9 +114,6 @@ void Server::watch_for_leaks() {
   }
   calls_since_leak_check_ = 0;
   next_leak_check_ = last_call_ + leak_check_interval;
-  if (std::exchange(persistent_call_since_leak_check_, false)) {
-    leak_watch_.accept_present_use();
-  }
   if (leak_watch_.leaked_too_much()) {
     running_call::retire_worker();
   }

@@ -36,7 +36,6 @@ class Server {
 
   LeakWatch leak_watch_;
   size_t libraries_at_last_check_ = 0;
-  bool persistent_call_since_leak_check_ = false;
   unsigned calls_since_leak_check_ = 0;
   Clock::time_point next_leak_check_;
 

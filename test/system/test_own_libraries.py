@@ -146,6 +146,17 @@ def test_a_new_version_behind_a_link_counts(db, shelf):
     assert "counter" in str(db.error("SELECT f()"))
 
 
+def test_a_library_that_a_library_needs_can_be_replaced(db, shelf):
+    inner = "int start() {{ return {}; }}"
+    shelf.library("libstart.so", inner.format(10))
+    outer = "int start(); int next_number() { return start() + 1; }"
+    shelf.library("libcounter.so", outer, "-L.", "-lstart")
+    define_counter(db.use_device("cpu"))
+    assert db.value("SELECT f()") == 11
+    shelf.library("libstart.so", inner.format(20))
+    assert db.value("SELECT f()") == 21
+
+
 def test_functions_can_have_paths_of_their_own(db, shelves, connect):
     db.use_device("cpu").run("SET check_function_bodies = off")
     for number, shelf in enumerate(shelves, 1):
@@ -207,6 +218,38 @@ def test_a_librarys_memory_is_not_reclaimed_under_it(db, shelf):
     assert db.value("SELECT min(remember(1, 1 << 20)) FROM generate_series(1, 1000)") == 1
     assert db.worker != worker
     assert processes.status_bytes(db.worker, "RssAnon") < 400 << 20
+
+
+@pytest.mark.parametrize("directive", ["", "#plcuda_persistent"])
+def test_a_librarys_device_memory_and_handles_stay_too(device, shelf, directive):
+    shelf.library("libslots.so", "void** slots() { static void* all[2]; return all; }")
+    code = """
+        int value = 42;
+        if (slots()[0] == nullptr) {
+          cudaMalloc(&slots()[0], sizeof value);
+          cudaMemcpy(slots()[0], &value, sizeof value, cudaMemcpyHostToDevice);
+          slots()[1] = tmpfile();
+          fputc(7, (FILE*)slots()[1]);
+        }
+        cudaMemcpy(&value, slots()[0], sizeof value, cudaMemcpyDeviceToHost);
+        rewind((FILE*)slots()[1]);
+        return value + fgetc((FILE*)slots()[1]);"""
+    for _ in range(2):  # The second replaces the first.
+        directives = f"#plcuda_library slots\n{directive}"
+        device.define("f() RETURNS int", code, "void** slots();", directives)
+        assert device.rows("SELECT f(), f(), f()") == [(49, 49, 49)]
+
+
+@pytest.mark.parametrize(
+    "leak", ["void* block; cudaMalloc(&block, 4 << 20);", "cudaStream_t s; cudaStreamCreate(&s);"]
+)
+def test_what_is_left_for_a_library_is_bounded(db, shelf, leak):
+    shelf.library("libcounter.so", COUNTER.format(0))
+    code = f"{leak} return next_number();"
+    db.use_device("cpu").define(
+        "f() RETURNS int", code, "int next_number();", "#plcuda_library counter"
+    )
+    assert 50 < db.value("SELECT max(f()) FROM generate_series(1, 300)") < 150
 
 
 @pytest.mark.parametrize("setting", ["plcuda.include_path", "plcuda.library_path"])

@@ -164,6 +164,18 @@ def test_what_is_kept_is_no_leak(db, run):
     assert [run("count"), run("count")] == [5, 6]
 
 
+def test_it_does_not_excuse_another_functions_leak(db):
+    db.use_device("cpu").define("kept() RETURNS int", "return 0;", "", "#plcuda_persistent")
+    db.define(
+        "leak() RETURNS int",
+        """void* pages = mmap(0, 8 << 20, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+           memset(pages, 1, 8 << 20);
+           return getpid();""",
+        "#include <sys/mman.h>\n#include <unistd.h>",
+    )
+    assert db.value("SELECT count(DISTINCT leak() + kept()) FROM generate_series(1, 150)") > 1
+
+
 def test_state_belongs_to_one_function_in_one_connection(db, run, connect):
     define(db, "twin")
     other = connect().use_device(db.device_type)

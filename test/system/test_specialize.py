@@ -64,6 +64,7 @@ def test_both_extents_of_a_matrix_that_lies_by_columns(device):
         directives="#plcuda_matrix_order column\n#plcuda_specialize m.height, m.width",
     )
     assert device.value("SELECT transposed('{{1,2,3},{4,5,6}}')") == [[1, 4], [2, 5], [3, 6]]
+    assert device.value("SELECT transposed('{{{1,2,3}},{{4,5,6}}}')") == [[1, 4], [2, 5], [3, 6]]
 
 
 def test_every_value_becomes_the_same_constant(either_compiler):

@@ -91,6 +91,19 @@ def test_a_null_scalar_is_an_error_unless_it_is_tested_or_unused(db):
     assert db.value("SELECT f(tested => 0, note => '')") == "0 0 [] 0"
 
 
+def test_a_null_test_counts_only_for_its_own_argument(db):
+    db.define(
+        "f(n int, token text, k int, x int[]) RETURNS int",
+        """const auto* const list = &x;
+           return token
+               . is_null() || list->is_null(k) ? -1 : n + k;""",
+    )
+    assert db.value("SELECT f(1, NULL, 0, '{5}')") == -1
+    for name, arguments in [("n", "NULL, 'a', 0"), ("k", "1, 'a', NULL")]:
+        error = db.error(f"SELECT f({arguments}, '{{5}}')")
+        assert error.sqlstate == "22004" and f'"{name}"' in str(error)
+
+
 def test_the_classic_null_test_counts_too(db):
     db.define("f(a int, b float8) RETURNS float8", "return a + b + 100 * PLCUDA_ARG_ISNULL(1);")
     assert db.rows("SELECT f(1, 2), f(1, NULL), f(NULL, 2)") == [(3, 101, 2)]
@@ -238,7 +251,7 @@ def test_shapes_and_elements(arrays, order):
             assert arrays(case, x, height, width) == as_result(matrix * 0), case
 
 
-def test_other_bounds_and_dimensions(arrays):
+def test_other_bounds_and_dimensions(arrays, order):
     assert arrays("at", "[-3:-1]={7,8,9}", 0) == [7]
     assert arrays("at_place", "[5:6][0:1]={{1,2},{3,4}}", 1, 0) == [3]
     assert arrays.db.value("SELECT f('same', '[-3:-2]={7,8}', 0, 0)::text") == "[-3:-2]={7,8}"
@@ -246,6 +259,26 @@ def test_other_bounds_and_dimensions(arrays):
     assert arrays("same", cube) == cube
     assert arrays("shape", cube)[:3] == [24, 2, 12]
     assert arrays("by_place", cube) == list(range(24))
+    in_memory = np.arange(24).reshape(2, 12).flatten("C" if order == "row" else "F")
+    assert arrays("by_index", cube) == in_memory.tolist()
+
+
+def test_column_order_holds_for_every_element_type(device):
+    device.define(
+        "f(m date[], OUT same date[], OUT copy date[], OUT second date)",
+        """same = m;
+           copy = plcuda::make_matrix<int>(m.height(), m.width());
+           auto in = m.device(plcuda::allow_nulls);
+           auto out = copy.device();
+           plcuda::for_each(in.size(), [=] __device__ (size_t i) { out[i] = in[i]; });
+           for (size_t i = 0; i < m.size(); i++) copy.nulls()[i] = m.is_null(i);
+           second = m[1];""",
+        directives="#plcuda_matrix_order column",
+    )
+    for corner in ["2001-01-03", "NULL"]:
+        days = f"'{{{{2001-01-01,2001-01-02,{corner}}},{{2001-01-04,2001-01-05,2001-01-06}}}}'"
+        query = f"SELECT same = {days}, copy = {days}, second::text FROM f({days})"
+        assert device.rows(query) == [(True, True, "2001-01-04")]
 
 
 def test_views(arrays, order):
@@ -331,6 +364,16 @@ STEPS = {
         1,
         0,
     ),
+    "a": (
+        """if (!v.data()) take_view();
+           int64_t last;
+           plcuda::check(cudaMemcpyAsync(&last, v.end() - 1, 8, cudaMemcpyDeviceToHost));
+           cudaStreamSynchronize(0);
+           seen += last;""",
+        1,
+        0,
+    ),
+    "z": ("if (!v.data()) take_view(); cudaMemsetAsync(v.data(), 0, v.size_bytes());", 0, 0),
 }
 
 
@@ -359,7 +402,7 @@ def outcome_of(steps, last):
     for step in steps:
         _, times, plus = STEPS[step]
         factor, offset = factor * times, offset * times + plus
-        seen += last * factor + offset if step in "rm" else 0
+        seen += last * factor + offset if step in "rma" else 0
     return seen, factor, offset
 
 

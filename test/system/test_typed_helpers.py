@@ -6,7 +6,7 @@ import re
 import numpy as np
 import psycopg
 import pytest
-from support import in_background
+from support import in_background, program
 
 from tools import processes
 
@@ -194,6 +194,48 @@ def test_a_buffer_is_zero_though_its_memory_was_just_used(loops):
 
 def test_a_buffer_gives_its_memory_back(loops):
     assert len(set(loops("addresses", 1 << 20))) < 10
+
+
+@pytest.mark.gpu
+def test_a_buffer_is_read_after_the_work_on_other_streams(db):
+    start = """
+        cudaStream_t stream;
+        plcuda::check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+        plcuda::buffer<int> cell(1);
+        write_late<<<1, 1, 0, stream>>>(cell.data());"""
+    reads = {
+        "get": "return plcuda::make_array<int>({cell.get(0)});",
+        "returned": "return cell;",
+        "copied": "return plcuda::buffer<int>(cell.device());",
+    }
+    db.use_device("gpu").define_cases(
+        "run(text) RETURNS int[]",
+        {case: start + read for case, read in reads.items()},
+        """__global__ void write_late(int* cell) {
+             for (int i = 0; i < 20; i++) __nanosleep(1000000);
+             *cell = 7;
+           }""",
+    )
+    # The first launch of a kernel loads it, which waits for the device anyway.
+    assert [db.value("SELECT run(%s)", case) for case in [*reads, *reads]] == [[7]] * 6
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("counter, stays", [("int calls = 0;", True), ("static int calls;", False)])
+def test_nested_launches_are_no_reason_to_reload_a_function(db, counter, stays):
+    db.use_device("gpu").define(
+        "f() RETURNS int",
+        f"""{counter}
+            plcuda::buffer<int> cell(1);
+            parent<<<1, 2>>>(cell.data());
+            const auto one = [] __host__ __device__ (size_t) {{ return 1; }};
+            return plcuda::reduce(3, cell.get(0), one) + 100 * ++calls;""",
+        """__global__ void child(int* cell) { atomicAdd(cell, 1); }
+           __global__ void parent(int* cell) { child<<<1, 5>>>(cell); }""",
+    )
+    assert db.rows("SELECT f(), f()") == [(113, 113)]
+    with open(f"/proc/{db.worker}/maps") as maps:
+        assert ("plcuda-module" in maps.read()) == stays
 
 
 def test_a_buffer_is_a_copy(loops):
@@ -394,6 +436,25 @@ def test_error_unwinds_and_keeps_the_worker(reports):
     assert (error.sqlstate, error.diag.message_primary) == ("38000", "50% of it %s")
     assert reports.notices == ["unwound"]
     assert reports.rows("SELECT run('caught'), run('pid')") == [(7, worker)]
+
+
+def test_a_format_takes_text_and_outputs(either_compiler):
+    db = either_compiler
+    db.define(
+        "f(name text, OUT a float8, OUT b int, OUT line text)",
+        """a = 1.5, b = 7;
+           const std::string word = "own";
+           if (name.empty()) plcuda::error("no %s model [%s] in %s", word, name, "list");
+           plcuda::notice("%.1f %d %zu", a, b, name.size());
+           line = plcuda::format("%s=%d", name, b);""",
+        "#include <string>",
+    )
+    assert db.rows("SELECT * FROM f('n')") == [(1.5, 7, "n=7")]
+    assert db.notices == ["1.5 7 1"]
+    assert db.error("SELECT f('')").diag.message_primary == "no own model [] in list"
+    body = program('plcuda::notice("%d", x); return 0;')
+    error = db.error(f"CREATE FUNCTION g(x int[]) RETURNS int LANGUAGE plcuda AS $${body}$$")
+    assert "a format takes numbers" in str(error)
 
 
 def test_messages_may_be_long_or_badly_encoded(reports):

@@ -204,6 +204,16 @@ def test_columns_with_nulls(store):
     assert store("strings", "note") == [1, 0]
 
 
+def test_the_zeros_of_a_null_column_end_with_a_persistent_call(db):
+    create_store(db, "t", "id int, absent float8", rows=series(500_000, "i, NULL::float8"))
+    db.use_device("cpu").define(
+        "f(t reggstore) RETURNS bigint",
+        'return int64_t(t.column<double>("absent", plcuda::allow_nulls).data());',
+        directives="#plcuda_persistent",
+    )
+    assert db.value("SELECT count(DISTINCT f('t')) FROM generate_series(1, 50)") < 5
+
+
 def test_other_layouts(store):
     create_store(
         store.db,

@@ -145,6 +145,8 @@ void plcuda_progress(int64_t done, int64_t total);
 bool plcuda_interrupted();
 
 void* plcuda_gpu_allocate(size_t count, size_t element_size);
+// Waits for the device, if the function has work that the default stream would not wait for.
+void plcuda_gpu_join_streams();
 void* plcuda_gpu_cublas();
 }
 #pragma GCC visibility pop

@@ -6,6 +6,7 @@
 namespace plcuda {
 namespace detail {
 
+// Any kernel can be launched with this many. Launch bounds would override --maxrregcount.
 inline constexpr unsigned block_threads = 256;
 
 // A negative count has become a huge one by now.
@@ -17,7 +18,7 @@ inline void require_sane_count(size_t count, const char* algorithm) {
 }
 
 template <class Body>
-__global__ void __launch_bounds__(block_threads) for_each_kernel(size_t count, Body body) {
+__global__ void for_each_kernel(size_t count, Body body) {
   const size_t index = size_t{blockIdx.x} * block_threads + threadIdx.x;
   if (index < count) {
     body(index);
@@ -64,8 +65,7 @@ inline constexpr size_t reduce_block_share = size_t{4} * block_threads;
 inline constexpr size_t most_reduce_blocks = 1024;
 
 template <class T, class Term, class Combine>
-__global__ void __launch_bounds__(block_threads)
-    reduce_kernel(size_t count, T initial, Term term, Combine combine, T* totals) {
+__global__ void reduce_kernel(size_t count, T initial, Term term, Combine combine, T* totals) {
   __shared__ raw<sizeof(T)> storage[block_threads] __attribute__((aligned(alignof(T))));
   T* const shared = reinterpret_cast<T*>(storage);
   const size_t first = size_t{blockIdx.x} * block_threads;
@@ -155,7 +155,9 @@ T reduce(view<Element> values, T initial, Combine combine = {}) {
 template <class T>
 auto matrix_view<T>::to_array() const -> array<value_type> {
   const array<value_type> copy = make_matrix<value_type>(height_, width_);
+  plcuda_gpu_join_streams();
   plcuda::for_each(size(), detail::Copy<value_type>{*this, copy.device()});
+  plcuda_gpu_join_streams();
   return copy;
 }
 

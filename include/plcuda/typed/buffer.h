@@ -24,7 +24,9 @@ class buffer {
       : elements_(static_cast<T*>(plcuda_gpu_allocate(source.size(), sizeof(T))), source.height(),
                   source.width(), source.stride(1) != 1) {
     if (!source.empty()) {
+      plcuda_gpu_join_streams();
       check(cudaMemcpy(data(), source.data(), source.size_bytes(), cudaMemcpyDeviceToDevice));
+      plcuda_gpu_join_streams();
     }
   }
   explicit buffer(const array<T>& source) : buffer(source.device()) {}
@@ -62,6 +64,7 @@ class buffer {
       error("index %zu is out of range for a buffer of %zu elements", index, size());
     }
     alignas(T) unsigned char value[sizeof(T)];
+    plcuda_gpu_join_streams();
     check(cudaMemcpy(value, data() + index, sizeof(T), cudaMemcpyDeviceToHost));
     return *reinterpret_cast<const T*>(value);
   }

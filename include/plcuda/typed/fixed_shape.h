@@ -10,7 +10,7 @@ struct ViewOfWidth : View {
   __host__ __device__ static constexpr size_t width() { return Width; }
 
   // With constant offsets, the loads of an unrolled loop need no arithmetic.
-  __host__ __device__ typename View::element_type& operator()(size_t row, size_t column) const {
+  __host__ __device__ auto& operator()(size_t row, size_t column) const {
     return this->data()[IsColumnMajor ? column * this->height() + row : row * Width + column];
   }
 };

@@ -22,6 +22,38 @@ __attribute__((format(printf, 1, 2))) inline void notice(const char* format, ...
   va_end(arguments);
 }
 
+namespace detail {
+
+template <class... Values>
+concept any_object = (std::is_class_v<Values> || ...);
+
+// What printf can take in a value's place.
+template <class T>
+auto printable(const T& value) {
+  if constexpr (requires { value.c_str(); }) {
+    return value.c_str();
+  } else if constexpr (requires { typename T::scalar_type; }) {
+    return static_cast<typename T::scalar_type>(value);
+  } else {
+    static_assert(!std::is_class_v<T>, "a format takes numbers, pointers, text and std::string");
+    return value;
+  }
+}
+
+}  // namespace detail
+
+template <class... Values>
+requires detail::any_object<Values...>
+[[noreturn]] void error(const char* format, const Values&... values) {
+  plcuda::error(format, detail::printable(values)...);
+}
+
+template <class... Values>
+requires detail::any_object<Values...>
+void notice(const char* format, const Values&... values) {
+  plcuda::notice(format, detail::printable(values)...);
+}
+
 // For the status of a call to CUDA or to one of its libraries, where 0 is success.
 template <class Status>
 void check(Status status, const char* what = nullptr, const char* file = __builtin_FILE(),

@@ -11,6 +11,8 @@ namespace plcuda {
 template <class T>
 class output {
  public:
+  using scalar_type = T;
+
   output() = default;
   output(null_t /*null*/) {}
   output(T value) : value_(value), is_null_(false) {}

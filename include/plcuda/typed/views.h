@@ -7,6 +7,12 @@
 #include <type_traits>
 
 namespace plcuda {
+namespace detail {
+
+template <class U, class ConstU>
+concept plain_form_of = (std::is_same_v<const U, ConstU>);
+
+}  // namespace detail
 
 template <class T>
 class array;
@@ -28,7 +34,7 @@ class matrix_view {
         row_stride_(row_stride),
         column_stride_(column_stride) {}
 
-  template <class U, class = std::enable_if_t<std::is_same_v<const U, T>>>
+  template <detail::plain_form_of<T> U>
   __host__ __device__ matrix_view(const matrix_view<U>& other)
       : matrix_view(other.data(), other.height(), other.width(), other.stride(0), other.stride(1)) {
   }
@@ -79,7 +85,7 @@ class view : public matrix_view<T> {
       : matrix_view<T>(data, height, width, is_column_major ? 1 : width,
                        is_column_major ? height : 1) {}
 
-  template <class U, class = std::enable_if_t<std::is_same_v<const U, T>>>
+  template <detail::plain_form_of<T> U>
   __host__ __device__ view(const view<U>& other) : matrix_view<T>(other) {}
 
   __host__ __device__ T& operator[](size_t index) const { return this->data()[index]; }

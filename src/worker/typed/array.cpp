@@ -55,23 +55,35 @@ Array::Memory Array::allocate() const {
   return memory;
 }
 
+// The backend reorders only matrices of the types that classic programs know.
+bool Array::needs_transposing() const {
+  return source_.values != nullptr && source_.is_column_major != shape_.is_column_major &&
+         shape_.height > 1 && shape_.width > 1;
+}
+
+size_t Array::place_of(size_t index_in_source) const {
+  return needs_transposing()
+             ? index_in_source % shape_.width * shape_.height + index_in_source / shape_.width
+             : index_in_source;
+}
+
 void Array::fill_host() {
-  if (source_.values != nullptr && !came_with_nulls()) {
+  if (source_.values != nullptr && !came_with_nulls() && !needs_transposing()) {
     host = source_.values;
     return;
   }
   own_host_ = allocate();
   host = own_host_.get();
   const std::byte* next = source_.values;
-  for (size_t i = 0; came_with_nulls() && i < size(); ++i) {
-    if (is_present(source_.bitmap, i)) {
-      std::memcpy(host_bytes() + i * shape_.element_size, next, shape_.element_size);
+  for (size_t i = 0; next != nullptr && i < size(); ++i) {
+    if (!came_with_nulls() || is_present(source_.bitmap, i)) {
+      std::memcpy(host_bytes() + place_of(i) * shape_.element_size, next, shape_.element_size);
       next += shape_.element_size;
     }
   }
 }
 
-// A write through a pointer that the host took before a launch is kept too.
+// From the second time on, what the host has written since the last launch is kept.
 void Array::fetch() {
   if (!as_on_device_ || std::memcmp(host, as_on_device_.get(), size_bytes()) == 0) {
     if (!as_on_device_) {
@@ -153,7 +165,7 @@ void Array::start_mask(Array& mask, uint64_t serial) {
   if (came_with_nulls()) {
     std::byte* const nulls = mask.on_host();
     for (size_t i = 0; i < size(); ++i) {
-      nulls[i] = std::byte{!is_present(source_.bitmap, i)};
+      nulls[place_of(i)] = std::byte{!is_present(source_.bitmap, i)};
     }
   }
   mask_ = &mask;

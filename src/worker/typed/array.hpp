@@ -27,6 +27,7 @@ class Array : public abi::ArrayState {
     std::byte* values = nullptr;      // Without those that are NULL.
     const uint8_t* bitmap = nullptr;  // As PostgreSQL has it, if there are NULLs.
     std::span<const int32_t> bounds;  // The dimensions, then the lower bounds.
+    bool is_column_major = false;
   };
 
   Array() : abi::ArrayState{nullptr, 0} {}
@@ -67,6 +68,8 @@ class Array : public abi::ArrayState {
 
   Memory allocate() const;
   std::byte* host_bytes() const { return static_cast<std::byte*>(host); }
+  bool needs_transposing() const;
+  size_t place_of(size_t index_in_source) const;
   void fill_host();
   void fetch();
 

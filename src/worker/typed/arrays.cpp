@@ -86,7 +86,7 @@ void read_array(std::span<std::byte> bytes, Array::Shape& shape, Array::Source& 
   for (size_t i = 1; i < dimensions; ++i) {
     shape.width *= source.bounds[i];
   }
-  shape.is_column_major = shape.is_column_major && dimensions <= 2;
+  source.is_column_major = source.is_column_major && dimensions <= 2;
 }
 
 }  // namespace
@@ -98,7 +98,7 @@ Array& find(const abi::Array& handle) {
   if (array != nullptr && array->serial() != handle.serial) {
     throw from_earlier_call("an array");
   }
-  if (handle.is_null) {
+  if (array == nullptr || handle.is_null) {
     throw is_null(array != nullptr ? array->argument_name() : nullptr, "an array");
   }
   return *array;
@@ -144,8 +144,9 @@ void plcuda_use_column_major() { makes_column_major = true; }
 void plcuda_array_of_argument(plcuda::abi::Array* array, int argument, const char* name,
                               plcuda::abi::Form form, uint32_t element_size, bool is_column_major) {
   const std::span<std::byte> bytes = argument_bytes(argument);
-  Array::Shape shape{.element_size = element_size, .is_column_major = is_column_major};
+  Array::Shape shape{.element_size = element_size, .is_column_major = makes_column_major};
   Array::Source source;
+  source.is_column_major = is_column_major;
   if (!bytes.empty() && form == plcuda::abi::Form::array) {
     read_array(bytes, shape, source);
   } else if (!bytes.empty()) {
@@ -183,7 +184,8 @@ void* plcuda_array_element(const plcuda::abi::Array* array, size_t index) {
   const std::lock_guard lock(mutex);
   Array& found = find(*array);
   if ((index >= found.size() || found.came_with_nulls()) && is_null_at(found, index)) {
-    throw null_element(index, subject(found));
+    throw null_element(index, subject(found))
+        .hint("Test is_null({0}) first. To give it a value, clear nulls()[{0}].", index);
   }
   return on_host(found) + index * found.shape().element_size;
 }
@@ -212,3 +214,5 @@ void* plcuda_gpu_allocate(size_t count, size_t element_size) {
   require_possible_size(count, 1, element_size);
   return count != 0 ? gpu::allocate_zeros(count * element_size) : nullptr;
 }
+
+void plcuda_gpu_join_streams() { gpu::join_streams(); }

@@ -60,11 +60,12 @@ size_t count_rows() {
 
 // Returns their offset, or 0.
 size_t add_nulls(ValueWriter& writer, const Output& output, size_t rows) {
+  if (!output.is_null() && (!output.type.is_set || output.has_a_row_of_elements())) {
+    return 0;
+  }
   const size_t offset = writer.size();
   if (output.is_null()) {
     std::fill_n(writer.extend(rows), rows, std::byte{1});
-  } else if (!output.type.is_set || output.has_a_row_of_elements()) {
-    return 0;
   } else if (output.value.kind == Kind::strings) {
     std::byte* flag = writer.extend(rows);
     for (const abi::Chars& item : strings::items_of(output.value.word)) {

@@ -5,7 +5,6 @@
 #include "channel/keeper_protocol.hpp"
 #include "plcuda/image.h"
 #include "worker/arguments.hpp"
-#include "worker/gpu_transfers.hpp"
 #include "worker/images.hpp"
 #include "worker/typed/layouts.hpp"
 #include "worker/typed/refusals.hpp"
@@ -108,8 +107,10 @@ class Table {
     }
     const kern_colmeta meta = meta_of(type);
     if (meta.va_offset == 0) {
-      // Zeros serve as values, as a bitmap and as offsets.
-      column.values = gpu::allocate_zeros(column.rows * std::max(request.element.size, 4U));
+      // Zeros serve as values, as a bitmap and as offsets. As an array they end with the call.
+      abi::Array zeros;
+      plcuda_array_create(&zeros, column.rows, 1, std::max(request.element.size, 4U));
+      column.values = plcuda_gpu_array(&zeros, false);
       column.presence = column.values;
       return column;
     }

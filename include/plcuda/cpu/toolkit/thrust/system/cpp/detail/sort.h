@@ -6,14 +6,14 @@
 #include <thrust/system/detail/sequential/sort.h>
 #include <thrust/system/detail/sequential/stable_merge_sort.h>
 
+#include <concepts>
 #include <iterator>
-#include <type_traits>
 
 THRUST_NAMESPACE_BEGIN
 namespace system::cpp::detail {
 
 template <class Keys>
-concept int_keys = std::is_same_v<typename std::iterator_traits<Keys>::value_type, int>;
+concept int_keys = (std::same_as<std::iter_value_t<Keys>, int>);
 
 template <class Policy, int_keys Keys, class Compare>
 void stable_sort(execution_policy<Policy>& policy, Keys first, Keys last, Compare compare) {
