@@ -33,7 +33,7 @@ auto printable(const T& value) {
   if constexpr (requires { value.c_str(); }) {
     return value.c_str();
   } else if constexpr (requires { typename T::scalar_type; }) {
-    return static_cast<typename T::scalar_type>(value);
+    return static_cast<T::scalar_type>(value);
   } else {
     static_assert(!std::is_class_v<T>, "a format takes numbers, pointers, text and std::string");
     return value;
