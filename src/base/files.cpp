@@ -65,6 +65,17 @@ std::string file_stamp(const Path& path) {
                      status.st_mtim.tv_nsec, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
 }
 
+// Not by the coarse clock: since Linux 6.13, a file's time can be ahead of that one.
+bool has_changed_since(const Path& path, WallClock::time_point start) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) {
+    return false;
+  }
+  const WallClock::time_point change(std::chrono::seconds(status.st_ctim.tv_sec) +
+                                     std::chrono::nanoseconds(status.st_ctim.tv_nsec));
+  return start < change && change <= WallClock::now();
+}
+
 std::optional<Path> find_program(std::string_view name, std::string_view search_path) {
   for (const std::string_view directory : split(search_path, ':')) {
     Path candidate = Path(directory) / name;

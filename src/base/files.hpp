@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -19,6 +20,11 @@ void write_all(int fd, std::string_view contents, const std::string& what);
 // Size and times of last change: what tells versions of a file apart without reading it.
 // Empty if there is no such file.
 std::string file_stamp(const Path& path);
+
+using WallClock = std::chrono::system_clock;
+
+// A time in the future does not count: it comes from another machine's clock.
+bool has_changed_since(const Path& path, WallClock::time_point start);
 
 // The executable of that name in a colon-separated list of directories.
 std::optional<Path> find_program(std::string_view name, std::string_view search_path);

@@ -1,7 +1,5 @@
 #include "compiler/builder.hpp"
 
-#include <sys/stat.h>
-
 #include <cstring>
 
 #include "base/sha256.hpp"
@@ -16,27 +14,15 @@ namespace {
 // Part of every key. Raise it when an entry's layout or the meaning of the traits changes.
 constexpr std::string_view entry_format = "4";
 
-// By the clock that files are stamped with.
-timespec now() {
-  timespec time{};
-  clock_gettime(CLOCK_REALTIME_COARSE, &time);
-  return time;
-}
-
 // The compiler may have read a file before it changed, so such a file gets a stamp that never fits.
-std::string stamp_as_built(const std::string& path, timespec start) {
-  const auto order = [](timespec time) { return std::pair(time.tv_sec, time.tv_nsec); };
+std::string stamp_as_built(const std::string& path, WallClock::time_point start) {
   const std::string stamp = file_stamp(path);
-  struct stat status {};
-  const bool changed_meanwhile = stat(path.c_str(), &status) == 0 &&
-                                 order(status.st_ctim) > order(start) &&
-                                 order(status.st_ctim) <= order(now());
-  return changed_meanwhile ? "changed" : stamp;
+  return has_changed_since(path, start) ? "changed" : stamp;
 }
 
 // An entry is the traits, a line "stamp path" for each outside file, a zero byte, the warnings,
 // a zero byte, and the module.
-std::string encode(const CompiledModule& module, timespec start) {
+std::string encode(const CompiledModule& module, WallClock::time_point start) {
   std::string entry(reinterpret_cast<const char*>(&module.image.traits),
                     sizeof module.image.traits);
   for (const std::string& file : module.outside_files) {
@@ -114,7 +100,7 @@ CompiledModule Builder::build(const Program& program) const {
   if (Entry cached = decode(cache_.get(key).value_or(""), own_files_); cached.is_current) {
     return std::move(cached.module);
   }
-  const timespec start = now();
+  const WallClock::time_point start = WallClock::now();
   const std::string entry =
       encode(compiler_->compile(program, cache_.scratch_directory(key).path(), waiter_), start);
   cache_.put(key, entry);
