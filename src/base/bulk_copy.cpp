@@ -1,15 +1,13 @@
 #include "base/bulk_copy.hpp"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <atomic>
-#include <csignal>
 #include <cstdint>
 #include <cstring>
 #include <thread>
 #include <vector>
 
+#include "base/blocked_signals.hpp"
 #include "base/machine.hpp"
 
 #if defined(__x86_64__)
@@ -70,17 +68,13 @@ void copy_piece(std::byte* target, const std::byte* source, size_t size) {
 template <class Work>
 std::vector<std::jthread> start_helpers(unsigned count, const Work& work) {
   std::vector<std::jthread> helpers;
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
+  const BlockedSignals blocked;
   try {
     while (helpers.size() < count) {
       helpers.emplace_back(work);
     }
   } catch (const std::exception&) {
   }
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
   return helpers;
 }
 

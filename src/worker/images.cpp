@@ -4,12 +4,12 @@
 #include <sys/eventfd.h>
 
 #include <algorithm>
-#include <csignal>
 #include <map>
 #include <mutex>
 #include <thread>
 #include <vector>
 
+#include "base/blocked_signals.hpp"
 #include "base/memory_file.hpp"
 #include "base/plain_waiter.hpp"
 #include "channel/keeper_link.hpp"
@@ -213,16 +213,11 @@ std::shared_ptr<Tenancy> tenancy;
 bool call_has_images = false;
 
 void start_watching(const std::shared_ptr<Tenancy>& watched) {
-  // A function's signals are for its own threads.
-  sigset_t all;
-  sigset_t previous;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &previous);
+  const BlockedSignals blocked;  // A function's signals are for its own threads.
   std::thread([watched] {
     cuda::set_device(gpu::device_id());
     watched->watch();
   }).detach();
-  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
 }
 
 void connect() {
