@@ -18,12 +18,6 @@ std::vector<uint32_t> counting(size_t bytes) {
   return numbers;
 }
 
-class CancellingWaiter final : public Waiter {
- public:
-  void wait(int /*fd*/, std::chrono::milliseconds /*timeout*/) override {}
-  void check_for_interrupts() override { throw test::Cancelled{}; }
-};
-
 // 0 leaves the number of threads to bulk_copy.
 class BulkCopyThreads : public testing::TestWithParam<unsigned> {};
 
@@ -49,7 +43,7 @@ INSTANTIATE_TEST_SUITE_P(, BulkCopyThreads, testing::Values(0, 1, 2, 4));
 TEST(BulkCopy, StopsAtACancelWithSignalsAsTheyWere) {
   const std::vector<uint32_t> numbers = counting(70 * megabyte);
   std::vector<std::byte> target(70 * megabyte, untouched);
-  CancellingWaiter waiter;
+  test::CancellingWaiter waiter(1);
   EXPECT_THROW(bulk_copy(target.data(), std::as_bytes(std::span(numbers)), waiter, 2),
                test::Cancelled);
   EXPECT_NE(target.front(), untouched);

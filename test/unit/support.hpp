@@ -30,6 +30,23 @@ class PollingWaiter final : public Waiter {
   int waits_left_;
 };
 
+// Cancels the work at that check for interrupts, counting from 1.
+class CancellingWaiter final : public Waiter {
+ public:
+  explicit CancellingWaiter(int check) : checks_left_(check) {}
+
+  void wait(int /*fd*/, std::chrono::milliseconds /*timeout*/) override {}
+
+  void check_for_interrupts() override {
+    if (--checks_left_ == 0) {
+      throw Cancelled{};
+    }
+  }
+
+ private:
+  int checks_left_;
+};
+
 inline ScratchDirectory scratch_directory() {
   return ScratchDirectory(Path(testing::TempDir()) / fmt::format("plcuda-unit-{}", getpid()));
 }

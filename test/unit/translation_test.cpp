@@ -134,15 +134,7 @@ TEST(GpuFeatures, OnlyTheUsersOwnUnknownNamesAreBlamed) {
 }
 
 TEST(Translation, CanBeCancelled) {
-  struct Cancelling final : Waiter {
-    void wait(int /*fd*/, std::chrono::milliseconds /*timeout*/) override {}
-    void check_for_interrupts() override {
-      if (++checks == 3) {
-        throw test::Cancelled{};
-      }
-    }
-    int checks = 0;
-  } waiter;
+  test::CancellingWaiter waiter(3);
   EXPECT_THROW(translate_for_cpu(std::string(10'000, ';'), waiter), test::Cancelled);
 }
 
