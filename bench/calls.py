@@ -14,7 +14,7 @@ import psycopg
 
 from bench.report import Figure, Report, figures, medians, seconds
 from tools import processes
-from tools.cluster import PROJECT, Cluster, Connection
+from tools.cluster import PROJECT, Cluster, Connection, private_worker
 from tools.gpu import usable_device
 from tools.toolkit import cuda_home
 
@@ -29,7 +29,8 @@ def value(connection: Connection, query: str) -> Any:
 
 
 def worker_of(connection: Connection) -> int:
-    (worker,) = processes.children(connection.info.backend_pid)
+    worker = private_worker(connection, connection.info.backend_pid)
+    assert worker
     return worker
 
 

@@ -1,4 +1,4 @@
-# The PGXS build: the extension, the worker, the keeper, the CPU device, and what functions are built with.
+# The PGXS build: the extension, its programs, the CPU device, and what functions are built with.
 
 EXTENSION = plcuda
 MODULE_big = plcuda
@@ -8,15 +8,19 @@ objects = $(patsubst %.cpp,build/%.o,$(sort $(wildcard $(1))))
 PLAIN_OBJS := $(call objects,src/base/*.cpp src/channel/*.cpp src/compiler/*.cpp \
   src/gstore/format/*.cpp)
 SERVER_OBJS := $(filter-out $(PLAIN_OBJS),$(call objects,src/pg/*.cpp src/settings/*.cpp \
-  src/language/*.cpp src/matrix/*.cpp src/gstore/*.cpp src/gstore/*/*.cpp src/supervisor/*.cpp))
+  src/language/*.cpp src/matrix/*.cpp src/gstore/*.cpp src/gstore/*/*.cpp src/supervisor/*.cpp \
+  src/async/*.cpp src/monitoring/*.cpp))
 WORKER_MAIN := build/src/worker/main.o
 WORKER_OBJS := $(filter-out $(WORKER_MAIN),$(call objects,src/worker/*.cpp src/worker/typed/*.cpp))
 KEEPER_MAIN := build/src/keeper/main.o
 KEEPER_OBJS := $(filter-out $(KEEPER_MAIN),$(call objects,src/keeper/*.cpp))
+DISPATCHER_OBJS := $(call objects,src/dispatcher/*.cpp)
+AGENT_OBJS := $(call objects,src/agent/*.cpp)
 CHILD_OBJS := $(call objects,src/base/*.cpp src/channel/*.cpp src/driver/*.cpp)
 DEVICE_OBJS := $(call objects,src/device/*.cpp)
 UNIT_OBJS := $(call objects,test/unit/*.cpp)
 PROGRAM_HEADERS := $(sort $(shell find include -name '*.h' -o -name functional))
+PROGRAMS = $(addprefix build/plcuda-,worker keeper dispatcher agent)
 PLAIN_LIBS = -lfmt -lcrypto
 
 OBJS = $(PLAIN_OBJS) $(SERVER_OBJS)
@@ -39,10 +43,12 @@ include $(PGXS)
 
 LANGUAGE_FLAGS = -std=c++20 -Isrc -Iinclude -D_GNU_SOURCE
 POSTGRES_FLAGS = -isystem $(includedir_server)
+LIBPQ_FLAGS = -isystem $(includedir)
 override CXXFLAGS += -Wextra -fPIC -fvisibility=hidden -fvisibility-inlines-hidden -ffunction-sections
 
 # Only these objects can see PostgreSQL's headers, so a leak into plain code fails to compile.
 $(SERVER_OBJS): LANGUAGE_FLAGS += $(POSTGRES_FLAGS)
+$(AGENT_OBJS): LANGUAGE_FLAGS += $(LIBPQ_FLAGS)
 
 # A switch of fibers is short enough for a stub to show.
 $(DEVICE_OBJS): LANGUAGE_FLAGS += -fno-plt
@@ -53,7 +59,7 @@ build/%.o: %.cpp make/extension.mk
 	@$(CXX) $(LANGUAGE_FLAGS) $(CXXFLAGS) -MMD -MP -c $< -o $@
 
 -include $(patsubst %.o,%.d,$(OBJS) $(WORKER_MAIN) $(WORKER_OBJS) $(KEEPER_MAIN) $(KEEPER_OBJS) \
-  $(CHILD_OBJS) $(DEVICE_OBJS) $(UNIT_OBJS))
+  $(DISPATCHER_OBJS) $(AGENT_OBJS) $(CHILD_OBJS) $(DEVICE_OBJS) $(UNIT_OBJS))
 
 $(shlib): make/extension.map
 
@@ -80,7 +86,11 @@ build/plcuda-worker: $(WORKER_MAIN) build/libplcuda-worker.so
 	@echo "  LINK  $@"
 	@$(CXX) $(CXXFLAGS) $(LDFLAGS) -o $@ $^ '-Wl,-rpath,$$ORIGIN'
 
-build/plcuda-keeper: $(KEEPER_MAIN) $(KEEPER_OBJS) $(CHILD_OBJS)
+build/plcuda-keeper: $(KEEPER_MAIN) $(KEEPER_OBJS)
+build/plcuda-dispatcher: $(DISPATCHER_OBJS)
+build/plcuda-agent: $(AGENT_OBJS)
+build/plcuda-agent: PLAIN_LIBS += -L$(libdir) -lpq
+build/plcuda-keeper build/plcuda-dispatcher build/plcuda-agent: $(CHILD_OBJS)
 	@echo "  LINK  $@"
 	@$(CXX) $(CXXFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--gc-sections $(PLAIN_LIBS)
 
@@ -88,7 +98,7 @@ build/plcuda-keeper: $(KEEPER_MAIN) $(KEEPER_OBJS) $(CHILD_OBJS)
 build/link-options: build/libplcuda-worker.so
 	@nm --dynamic --defined-only $< | sed -n 's/.* __wrap_/-Wl,--wrap=/p' >$@
 
-all: build/plcuda-worker build/plcuda-keeper build/libplcuda-cpu.so build/link-options
+all: $(PROGRAMS) build/libplcuda-cpu.so build/link-options
 
 support_dir = $(DESTDIR)$(pkglibdir)/plcuda
 
@@ -97,7 +107,7 @@ install: install-support
 install-support: all
 	rm -rf '$(support_dir)/include'
 	$(MKDIR_P) $(foreach directory,$(sort $(dir $(PROGRAM_HEADERS))),'$(support_dir)/$(directory)')
-	$(INSTALL_PROGRAM) build/plcuda-worker build/plcuda-keeper build/libplcuda-*.so '$(support_dir)/'
+	$(INSTALL_PROGRAM) $(PROGRAMS) build/libplcuda-*.so '$(support_dir)/'
 	$(INSTALL_DATA) build/link-options '$(support_dir)/'
 	for header in $(PROGRAM_HEADERS); do $(INSTALL_DATA) $$header '$(support_dir)/'$$header || exit; done
 
@@ -112,4 +122,4 @@ build/unit-tests: $(UNIT_OBJS) build/src/worker/block_pool.o build/src/device/bl
 
 .PHONY: print-lint-flags
 print-lint-flags:
-	@echo $(LANGUAGE_FLAGS) $(POSTGRES_FLAGS)
+	@echo $(LANGUAGE_FLAGS) $(POSTGRES_FLAGS) $(LIBPQ_FLAGS)

@@ -63,6 +63,14 @@ def has_pgvector() -> bool:
     return server_has_pgvector() or separate_pgvector() is not None
 
 
+def private_worker(connection: Connection, backend: int) -> int | None:
+    """The process ID of that backend's, if it has one."""
+    query = """SELECT worker_pid FROM plcuda.activity
+               WHERE backend_pid = %s AND worker_type = 'private' AND state IN ('idle', 'running')"""
+    ((pid,),) = connection.execute(query, [backend]).fetchall() or [(None,)]
+    return int(pid) if pid else None
+
+
 def clean_environment() -> dict[str, str]:
     """Ours, less what would point a client at another server or tie a child to a running make."""
     return {

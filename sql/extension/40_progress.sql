@@ -6,3 +6,4 @@ COMMENT ON FUNCTION plcuda.show_progress() IS 'internal to PL/CUDA';
 CREATE VIEW plcuda.progress AS SELECT * FROM plcuda.show_progress();
 COMMENT ON VIEW plcuda.progress IS 'how far the running PL/CUDA calls of this database have come';
 GRANT SELECT ON plcuda.progress TO PUBLIC;
+

@@ -148,10 +148,14 @@ ChildProcess::ChildProcess(const Command& command, int output, const std::vector
   limit_memory(pid_, command.memory_limit);
 }
 
+// The child is not reaped yet, so its number cannot have passed to another process.
+void ChildProcess::kill() const {
+  ::kill(-pid_, SIGKILL);
+  ::kill(pid_, SIGKILL);
+}
+
 ChildProcess::~ChildProcess() {
-  // The child is not reaped yet, so its number cannot have passed to another process.
-  kill(-pid_, SIGKILL);
-  kill(pid_, SIGKILL);
+  kill();
   const auto deadline = std::chrono::steady_clock::now() + longest_wait_for_death;
   for (auto pause = 50us; !try_reap(pid_); pause = std::min(pause * 2, 5000us)) {
     if (std::chrono::steady_clock::now() > deadline) {

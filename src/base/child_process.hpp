@@ -40,6 +40,11 @@ class ChildProcess {
   ChildProcess& operator=(const ChildProcess&) = delete;
   ~ChildProcess();
 
+  pid_t pid() const { return pid_; }
+
+  // Without waiting for it to die.
+  void kill() const;
+
   // Empty while the child runs.
   std::optional<ExitStatus> exit_status() const;
 

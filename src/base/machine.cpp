@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 #include <sched.h>
+#include <sys/resource.h>
 #include <unistd.h>
+#include <csignal>
 
 #include <charconv>
 #include <cstdlib>
@@ -48,6 +50,17 @@ unsigned usable_cores() {
   return static_cast<unsigned>(sched_getaffinity(0, sizeof allowed, &allowed) == 0
                                    ? CPU_COUNT(&allowed)
                                    : sysconf(_SC_NPROCESSORS_ONLN));
+}
+
+void prepare_service_process() {
+  const rlimit no_core{0, 0};
+  setrlimit(RLIMIT_CORE, &no_core);
+  std::signal(SIGPIPE, SIG_IGN);
+
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
 }
 
 std::string_view environment_variable(const char* name) {

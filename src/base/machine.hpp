@@ -13,6 +13,9 @@ uint64_t usable_memory();
 // The cores that it may run on.
 unsigned usable_cores();
 
+// For a process that serves many others: no core dump, no SIGPIPE, and every descriptor allowed.
+void prepare_service_process();
+
 // The variable's value, or nothing.
 std::string_view environment_variable(const char* name);
 

@@ -23,6 +23,11 @@ UniqueFd memory_file_with(const char* name, Bytes contents) {
   return file;
 }
 
+void free_pages(int file, size_t offset, size_t size) {
+  fallocate(file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(offset),
+            static_cast<off_t>(size));
+}
+
 FileMapping::FileMapping(const UniqueFd& file, Access access) {
   struct stat status {};
   if (fstat(file.get(), &status) != 0) {

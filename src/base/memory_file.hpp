@@ -11,6 +11,9 @@ UniqueFd create_memory_file(const char* name, size_t size);
 
 UniqueFd memory_file_with(const char* name, Bytes contents);
 
+// Gives back the memory of a range, which then reads as zeros.
+void free_pages(int file, size_t offset, size_t size);
+
 // A shared mapping of a whole file.
 class FileMapping {
  public:

@@ -40,6 +40,14 @@ void ArgumentWriter::add_copy(std::span<const std::byte> bytes) {
   bulk_copy(add_unfilled(bytes.size(), 0), bytes, waiter_);
 }
 
+void ArgumentWriter::copy_all(const Request& request, Bytes bytes) {
+  size_ = bytes.size();
+  bulk_copy(buffer_.allocate(size_), bytes, waiter_);
+  for (const Argument& argument : request.given_arguments()) {
+    add(argument);
+  }
+}
+
 void ArgumentWriter::add_store(const std::optional<keeper::ImageKey>& key,
                                std::span<const ColumnType> columns) {
   std::byte* const start = add_unfilled(sizeof(keeper::StoreArgument) + columns.size_bytes(), 0);

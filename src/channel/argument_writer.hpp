@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "base/bytes.hpp"
 #include "base/waiter.hpp"
 #include "channel/column_type.hpp"
 #include "channel/keeper_protocol.hpp"
@@ -33,6 +34,9 @@ class ArgumentWriter {
 
   // Without a key if it has no rows.
   void add_store(const std::optional<keeper::ImageKey>& key, std::span<const ColumnType> columns);
+
+  // In place of all that: the arguments of another request, and the bytes of its buffer.
+  void copy_all(const Request& request, Bytes bytes);
 
  private:
   void add(Argument argument);

@@ -8,12 +8,9 @@
 
 namespace plcuda::channel {
 
-BackendLink::BackendLink()
-    : wake_backend_(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)),
-      control_(reinterpret_cast<ControlBlock*>(control_buffer_.map(sizeof(ControlBlock)))) {
-  fcntl(doorbell_fd, F_SETFD, FD_CLOEXEC);
-  fcntl(memory_fd, F_SETFD, FD_CLOEXEC);
-}
+BackendLink::BackendLink(ChannelFiles files)
+    : files_(std::move(files)),
+      control_(reinterpret_cast<ControlBlock*>(control_buffer_.map(sizeof(ControlBlock)))) {}
 
 BackendLink::Event BackendLink::wait(std::optional<std::chrono::milliseconds> timeout) {
   // After a longer call the client too has to wake, so the next request is later in coming.
@@ -32,10 +29,10 @@ BackendLink::Event BackendLink::wait(std::optional<std::chrono::milliseconds> ti
 BackendLink::Event BackendLink::sleep(std::optional<std::chrono::milliseconds> timeout) {
   control_->worker_sleeps.store(1);
   bool hangup = false;
-  pollfd doorbell{.fd = doorbell_fd, .events = POLLIN, .revents = 0};
+  pollfd doorbell{.fd = files_.doorbell.get(), .events = POLLIN, .revents = 0};
   if (!requested() && poll(&doorbell, 1, timeout ? static_cast<int>(timeout->count()) : -1) > 0) {
     char rings[64];
-    hangup = read(doorbell_fd, rings, sizeof rings) <= 0;
+    hangup = read(doorbell.fd, rings, sizeof rings) <= 0;
   }
   control_->worker_sleeps.store(0);
   if (hangup) {
@@ -67,7 +64,7 @@ void BackendLink::show_progress(Progress progress) {
 
 void BackendLink::wake_backend() {
   if (control_->backend_sleeps.load() != 0) {
-    [[maybe_unused]] const ssize_t written = write(wake_backend_.get(), "", 1);
+    [[maybe_unused]] const ssize_t written = write(output(), "", 1);
   }
 }
 
@@ -80,6 +77,14 @@ void BackendLink::trim_buffers() {
   arguments_.trim();
   result_.trim();
   ++control_->times_trimmed;
+}
+
+void BackendLink::wipe() {
+  arguments_.wipe();
+  result_.wipe();
+  std::fill(std::begin(control_->request.arguments), std::end(control_->request.arguments),
+            Argument{});
+  control_->failure = {};
 }
 
 bool BackendLink::try_claim() {

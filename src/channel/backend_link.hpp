@@ -3,17 +3,18 @@
 #include <chrono>
 #include <optional>
 
+#include "channel/channel_files.hpp"
 #include "channel/protocol.hpp"
 #include "channel/shared_buffer.hpp"
 
 namespace plcuda::channel {
 
-// The worker's end of the channel, on the descriptors that it was started with.
+// The worker's end of a channel.
 class BackendLink {
  public:
   enum class Event { request, timeout, hangup };
 
-  BackendLink();
+  explicit BackendLink(ChannelFiles files);
 
   // A request is accepted on return: from then on the backend will not send it elsewhere.
   Event wait(std::optional<std::chrono::milliseconds> timeout);
@@ -41,17 +42,31 @@ class BackendLink {
 
   // Between requests the buffers are ours only after a successful claim.
   bool try_claim();
-  void release(Owner next) { control_->owner.store(next); }
+  void release() { control_->owner.store(Owner::nobody); }
+
+  int output() const { return files_.output.get(); }
+
+  // For the dispatcher.
+  void show_device_bytes(uint64_t bytes) {
+    control_->device_bytes.store(bytes, std::memory_order_relaxed);
+  }
+  void show_holdings(bool holds_state, bool is_personal) {
+    control_->holds_state = holds_state;
+    control_->is_personal = is_personal;
+  }
+
+  // During a request that has no arguments: removes every value of earlier ones.
+  void wipe();
 
  private:
   bool requested() const { return control_->request_number.load() != accepted_; }
   Event sleep(std::optional<std::chrono::milliseconds> timeout);
   void wake_backend();
 
-  UniqueFd wake_backend_;  // A copy of stdout, which a function might close.
-  SharedBuffer control_buffer_{memory_fd, 0};
-  SharedBuffer arguments_{memory_fd, argument_buffer_offset};
-  SharedBuffer result_{memory_fd, result_buffer_offset};
+  ChannelFiles files_;
+  SharedBuffer control_buffer_{files_.memory.get(), 0};
+  SharedBuffer arguments_{files_.memory.get(), argument_buffer_offset};
+  SharedBuffer result_{files_.memory.get(), result_buffer_offset};
   ControlBlock* control_;
   uint64_t accepted_ = 0;
   std::chrono::steady_clock::time_point accepted_at_;

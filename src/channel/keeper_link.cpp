@@ -3,7 +3,7 @@
 namespace plcuda::channel::keeper {
 
 void Link::send(const Request& request, int attachment) {
-  if (!send_packet(socket_, bytes_of(request), attachment)) {
+  if (!send_packet(socket_, bytes_of(request), {attachment})) {
     throw Gone{};
   }
 }
@@ -13,10 +13,9 @@ Answer Link::receive() {
   const auto start = std::chrono::steady_clock::now();
   Answer answer;
   for (;;) {
-    Received received = receive_packet(
-        socket_, std::as_writable_bytes(std::span(static_cast<Response*>(&answer), 1)));
+    Received received = receive_into<Response>(socket_, answer);
     if (received.status == Received::Status::packet) {
-      answer.attachment = std::move(received.attachment);
+      answer.attachment = std::move(received.attachments[0]);
       break;
     }
     if (received.status == Received::Status::closed ||

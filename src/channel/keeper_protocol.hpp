@@ -5,15 +5,13 @@
 #include <chrono>
 #include <optional>
 
+#include "channel/device.hpp"
 #include "channel/protocol.hpp"
 
 namespace plcuda::channel::keeper {
 
 // The keeper's listening socket, which its supervisor hands it.
 inline constexpr int listener_fd = 3;
-
-// A GPU's number, or this.
-inline constexpr int32_t cpu_device = -1;
 
 struct StoreId {
   uint32_t database;
@@ -24,7 +22,7 @@ struct StoreId {
 
 struct ImageKey {
   StoreId store;
-  int32_t device;
+  DeviceId device;
   uint64_t version;  // Of the rows.
   uint64_t layout;   // A hash of the columns.
 
@@ -132,7 +130,7 @@ struct StoreRecord {
 
 struct ImageRecord {
   uint32_t table;
-  int32_t device;
+  DeviceId device;
   uint64_t rows;
   uint64_t bytes;
   uint32_t references;

@@ -6,6 +6,8 @@
 namespace plcuda::channel {
 namespace {
 
+constexpr int socket_flags = SOCK_CLOEXEC | SOCK_NONBLOCK;
+
 // An address holds about a hundred bytes, so the directory is named by way of a descriptor.
 class Address {
  public:
@@ -25,7 +27,7 @@ class Address {
 };
 
 UniqueFd new_socket() {
-  UniqueFd created(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  UniqueFd created(socket(AF_UNIX, SOCK_SEQPACKET | socket_flags, 0));
   if (!created) {
     throw os_error("create a socket");
   }
@@ -42,7 +44,7 @@ struct Message {
 
   iovec body;
   msghdr header{};
-  alignas(cmsghdr) char control[CMSG_SPACE(sizeof(int))] = {};
+  alignas(cmsghdr) char control[CMSG_SPACE(most_attachments * sizeof(int))] = {};
 };
 
 }  // namespace
@@ -68,17 +70,32 @@ UniqueFd connect_in(const Path& directory) {
   return connection;
 }
 
-bool send_packet(const UniqueFd& socket, Bytes packet, int attachment) {
-  Message message(packet.data(), packet.size());
-  if (attachment < 0) {
-    message.header.msg_controllen = 0;
-  } else {
-    auto* const rights = reinterpret_cast<cmsghdr*>(message.control);
-    rights->cmsg_level = SOL_SOCKET;
-    rights->cmsg_type = SCM_RIGHTS;
-    rights->cmsg_len = CMSG_LEN(sizeof attachment);
-    std::memcpy(CMSG_DATA(rights), &attachment, sizeof attachment);
+std::pair<UniqueFd, UniqueFd> connected_pair() {
+  int ends[2];
+  if (socketpair(AF_UNIX, SOCK_SEQPACKET | socket_flags, 0, ends) != 0) {
+    throw os_error("create a socket");
   }
+  return {UniqueFd(ends[0]), UniqueFd(ends[1])};
+}
+
+UniqueFd accept_from(int listener) {
+  return UniqueFd(accept4(listener, nullptr, nullptr, socket_flags));
+}
+
+bool send_packet(const UniqueFd& socket, Bytes packet, std::initializer_list<int> attachments) {
+  Message message(packet.data(), packet.size());
+  auto* const rights = reinterpret_cast<cmsghdr*>(message.control);
+  size_t size = 0;
+  for (const int attachment : attachments) {
+    if (attachment >= 0) {
+      std::memcpy(CMSG_DATA(rights) + size, &attachment, sizeof attachment);
+      size += sizeof attachment;
+    }
+  }
+  rights->cmsg_level = SOL_SOCKET;
+  rights->cmsg_type = SCM_RIGHTS;
+  rights->cmsg_len = CMSG_LEN(size);
+  message.header.msg_controllen = size != 0 ? CMSG_SPACE(size) : 0;
   return TEMP_FAILURE_RETRY(sendmsg(socket.get(), &message.header, MSG_NOSIGNAL)) >= 0;
 }
 
@@ -90,7 +107,11 @@ Received receive_packet(const UniqueFd& socket, std::span<std::byte> room) {
   }
   Received received{Received::Status::packet, static_cast<size_t>(size)};
   if (const cmsghdr* const rights = CMSG_FIRSTHDR(&message.header)) {
-    received.attachment.reset(load<int>(reinterpret_cast<const std::byte*>(CMSG_DATA(rights))));
+    const auto* const numbers = reinterpret_cast<const std::byte*>(CMSG_DATA(rights));
+    const size_t count = (rights->cmsg_len - CMSG_LEN(0)) / sizeof(int);
+    for (size_t i = 0; i < std::min(count, most_attachments); ++i) {
+      received.attachments[i].reset(load<int>(numbers + i * sizeof(int)));
+    }
   }
   return received;
 }

@@ -1,4 +1,4 @@
-// What a backend and its worker exchange. Both map one memory file:
+// What a caller and a lane of a worker exchange. Both map one memory file:
 //
 //   | ControlBlock | ... | argument buffer | ... | result buffer |
 //
@@ -6,6 +6,7 @@
 // A function can overwrite any of it by mistake, so the backend checks what it reads.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -14,25 +15,30 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "base/sha256.hpp"
 #include "plcuda/abi.h"
 
 namespace plcuda::channel {
 
 // A backend names it when it starts a worker, which may have been upgraded in the meantime.
-inline constexpr int protocol_version = 4;
+inline constexpr int protocol_version = 5;
 
-// The worker's descriptors. Its stdout is the pipe back: text is output, and a zero byte a wake-up.
+// A private worker's descriptors. Its stdout is the pipe back: text is output, and a zero byte a
+// wake-up.
 inline constexpr int doorbell_fd = 3;
 inline constexpr int memory_fd = 4;
+
+// A shared worker gets those three for each lane, in a packet on this socket.
+inline constexpr int new_lanes_fd = 3;
+
+// As many as a GPU has queues of work.
+inline constexpr size_t most_lanes = 32;
 
 inline constexpr size_t max_value_size = (size_t{1} << 30) - 1;  // PostgreSQL's MaxAllocSize
 inline constexpr size_t max_rows_size = size_t{512} << 30;
 inline constexpr size_t argument_buffer_offset = size_t{1} << 30;
 inline constexpr size_t result_buffer_offset = size_t{128} << 30;
 inline constexpr size_t memory_file_size = size_t{1} << 40;
-
-// A worker holds this many modules. The backend decides which one a new one replaces.
-inline constexpr size_t module_slots = 64;
 
 // What the worker has to do to make each call of a module look like its first.
 struct ModuleTraits {
@@ -46,6 +52,10 @@ struct ModuleTraits {
   bool links_own_library = false;      // A shared one, which may keep what the module allocates.
   bool heeds_interrupts = false;       // Asked to stop, it may do so.
 
+  // For the shared worker.
+  bool must_run_alone = false;      // Not all that it does can be told from other calls' doing.
+  bool has_unseen_streams = false;  // Only a wait for the whole device covers its work.
+
   // For the CPU device.
   bool checks_accesses = false;  // It needs to know where each allocation and argument ends.
   bool uses_thrust = false;
@@ -53,20 +63,15 @@ struct ModuleTraits {
   bool operator==(const ModuleTraits&) const = default;
 };
 
-// One from plcuda.include_path or plcuda.library_path, as it was when a module was built from it.
-struct OwnFile {
-  bool operator==(const OwnFile&) const = default;
+// What tells whose a persistent module's state is.
+struct FunctionVersion {
+  bool operator==(const FunctionVersion&) const = default;
 
-  std::string path;
-  std::string stamp;
-  bool is_shared_library;
+  uint32_t oid = 0;
+  uint64_t version = 0;
 };
 
-struct ModuleImage {
-  std::string bytes;  // A shared object.
-  ModuleTraits traits;
-  std::vector<OwnFile> own_files;
-};
+using ModuleKey = std::array<char, Sha256::hex_length>;
 
 enum class ManagedMemory : uint8_t { never, requested, always };
 
@@ -91,29 +96,43 @@ struct ResultLayout {
 };
 
 struct Request {
-  // `load` brings a module's image in the argument buffer.
-  enum class Kind : uint8_t { load, unload, call };
+  // `find` and `load` get the number of a module. `load` brings its image as the one argument.
+  enum class Kind : uint8_t { find, load, call };
 
   std::span<const Argument> given_arguments() const { return {arguments, argument_count}; }
 
   Kind kind;
-  uint8_t slot;
   ManagedMemory managed_memory;
   uint8_t argument_count;
-  ModuleTraits traits;
   ResultLayout result;
-  uint32_t idle_timeout_ms;  // 0 for none.
+  uint64_t module;
+  uint64_t device_memory_limit;  // 0 for none.
   uint64_t argument_bytes;
   Argument arguments[abi::max_arguments];
+
+  // For `find` and `load`.
+  ModuleKey key;
+  FunctionVersion function;
+  uint32_t tenancy;  // Changes when the lane passes to another connection.
 };
 
 struct Reply {
-  // With `image_missing` the function has not run.
-  enum class Kind : uint8_t { null, value, image_missing, failure };
+  enum class Kind : uint8_t {
+    null,
+    value,
+    // With these the function has not run.
+    image_missing,
+    module_missing,
+    needs_new_worker,
+    // In the shared worker, it has failed in a way that another call may have caused.
+    doubtful,
+    failure,
+  };
 
   Kind kind = Kind::null;
-  bool retiring = false;  // The worker must not be used again.
-  uint64_t word = 0;      // The value, or its size in the result buffer.
+  bool retiring = false;          // The worker must not be used again.
+  bool heeds_interrupts = false;  // Of a module that was found or loaded.
+  uint64_t word = 0;              // The value, or its size in the result buffer.
 };
 
 // Both sides check a result: the worker its length, and the backend its contents.
@@ -138,8 +157,8 @@ struct Progress {
 };
 
 // Who may touch the buffers between calls. The backend claims them for a call, and the worker to
-// give memory back or to exit.
-enum class Owner : uint32_t { nobody, backend, worker, closed };
+// give memory back.
+enum class Owner : uint32_t { nobody, backend, worker };
 
 // Each group has cache lines of its own, so that a call moves as few as possible between cores.
 struct ControlBlock {
@@ -162,6 +181,11 @@ struct ControlBlock {
   alignas(64) std::atomic<uint64_t> progress_number;
   std::atomic<int64_t> progress_done;
   std::atomic<int64_t> progress_total;
+
+  // For the dispatcher.
+  alignas(64) std::atomic<uint64_t> device_bytes;
+  std::atomic<bool> holds_state;  // Of a persistent function.
+  std::atomic<bool> is_personal;  // It has something that cannot be removed for a new tenant.
 
   // `failure` explains a failure reply, or the worker's death if this is set.
   alignas(64) std::atomic<uint32_t> has_last_words;

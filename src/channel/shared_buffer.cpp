@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "base/bytes.hpp"
+#include "base/memory_file.hpp"
 
 namespace plcuda::channel {
 namespace {
@@ -35,6 +35,7 @@ void SharedBuffer::remap(size_t capacity) {
   unmap();
   data_ = static_cast<std::byte*>(range);
   mapped_ = capacity;
+  most_mapped_ = std::max(most_mapped_, capacity);
 }
 
 void SharedBuffer::unmap() {
@@ -64,11 +65,14 @@ void SharedBuffer::take_pages(size_t capacity) {
 
 void SharedBuffer::trim() {
   if (mapped_ > small_size) {
-    fallocate(fd_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
-              static_cast<off_t>(file_offset_ + small_size),
-              static_cast<off_t>(mapped_ - small_size));
+    free_pages(fd_, file_offset_ + small_size, mapped_ - small_size);
     forget_pages();
   }
+}
+
+void SharedBuffer::wipe() {
+  const size_t size = std::min(most_mapped_, small_size);
+  std::fill_n(map(size), size, std::byte{0});
 }
 
 void SharedBuffer::forget_pages() {

@@ -46,6 +46,9 @@ class SharedBuffer {
   void trim();
   void forget_pages();
 
+  // Zeroes what trimming leaves.
+  void wipe();
+
  private:
   void remap(size_t capacity);
   void unmap();
@@ -56,6 +59,7 @@ class SharedBuffer {
   std::byte* data_ = nullptr;
   size_t mapped_ = 0;
   size_t allocated_ = 0;
+  size_t most_mapped_ = 0;
 };
 
 }  // namespace plcuda::channel

@@ -1,177 +1,232 @@
 #include "channel/worker_client.hpp"
 
+#include <poll.h>
+
 #include <algorithm>
 
 namespace plcuda::channel {
 namespace {
 
-bool has_changed(const OwnFile& file) { return file_stamp(file.path) != file.stamp; }
+using State = Lease::State;
+using dispatcher::Link;
+
+constexpr size_t most_known_modules = 256;
+
+// A killed process may sit in a driver call for any length of time, and a cancel has to return.
+constexpr int longest_wait_for_death_ms = 500;
 
 }  // namespace
 
-// Holds a worker for one call. However the call ends, the worker is then either idle or dead.
+// Holds a lane for one call. However the call ends, the lane is then either idle or given up.
 class WorkerClient::Claim {
  public:
-  explicit Claim(WorkerClient& client) : worker_(client.worker_) {
-    if (!worker_) {
-      client.held_ = {};
-      worker_ = std::make_unique<WorkerProcess>(client.command_, client.waiter_, client.output_);
+  Claim(WorkerClient& client, const CallOptions& options) : client_(client) {
+    const std::unique_ptr<Held>& held = client.held_;
+    if (!held || !held->lease.change(held->number, State::idle, State::in_use)) {
+      client.acquire(options);
     }
-    worker_->claim();
+    Lease& lease = held->lease;
+    if (lease.role.load(std::memory_order_relaxed) != options.role) {
+      lease.role = options.role;
+      lease.has_served_several_roles = true;
+    }
+    lease.function.store(options.function.oid, std::memory_order_relaxed);
+    lease.idle_timeout_ms.store(options.idle_timeout_ms, std::memory_order_relaxed);
   }
   Claim(const Claim&) = delete;
   Claim& operator=(const Claim&) = delete;
 
   ~Claim() {
-    if (worker_->usable()) {
-      worker_->release();
-    } else {
-      worker_.reset();
+    Held& held = *client_.held_;
+    if (!held.channel.usable() || client_.wants_new_worker_) {
+      client_.leave();
+      return;
+    }
+    held.channel.release();
+    held.lease.last_use.store(Clock::now(), std::memory_order_relaxed);
+    const bool is_recalled = held.lease.is_recalled;
+    held.lease.change(held.number, State::in_use, is_recalled ? State::closed : State::idle);
+    if (is_recalled) {
+      client_.link_->tell(dispatcher::Request::Kind::notify);
+      client_.held_.reset();
     }
   }
 
  private:
-  std::unique_ptr<WorkerProcess>& worker_;
+  WorkerClient& client_;
 };
 
-bool WorkerClient::call(Invocation& invocation) {
-  // An old worker can turn out to be gone or unfit. A new one that vanishes too is no accident.
-  constexpr int most_attempts = 2;
-  std::optional<ModuleImage> image;
-  for (int attempts = 0; attempts < most_attempts; ++attempts) {
-    try {
-      return attempt(invocation, image);
-    } catch (const WorkerGone&) {
-      worker_.reset();
+void WorkerClient::acquire(const CallOptions& options) {
+  held_.reset();
+  try {
+    if (!link_) {
+      link_ = connect_();
     }
+    dispatcher::Answer grant =
+        link_->exchange({.kind = dispatcher::Request::Kind::acquire,
+                         .policy = options.policy,
+                         .role = options.role,
+                         .function = options.function.oid,
+                         .worker = kind_,
+                         .wants_new_worker = std::exchange(wants_new_worker_, false)});
+    // NOLINTNEXTLINE(modernize-make-unique): that cannot build a channel in place.
+    held_.reset(new Held{
+        link_->board().leases.at(grant.lease_index),
+        grant.lease_number,
+        grant.tenancy,
+        {ChannelFiles::attached_to(grant.packet), kind_, [this] { return link_->ending(); },
+         waiter_, [this](std::string_view line) { take_output(line); }},
+        {}});
+  } catch (const dispatcher::Gone&) {
+    link_.reset();
+    throw WorkerGone{};
+  } catch (...) {
+    link_.reset();  // Which gives up the place in the queue.
+    throw;
   }
-  throw Error(sqlstate::system_error, "PL/CUDA worker ended before it could run the function");
 }
 
-bool WorkerClient::attempt(Invocation& invocation, std::optional<ModuleImage>& image) {
-  const Claim claim(*this);
-  const CallOptions options = invocation.options();
-  Slot& slot = prepare_slot(invocation, options.function, image);
-  slot.last_use = ++held_.calls_served;
-
-  if (options.is_on_gpu) {
-    worker_->allow_long_polling();
+// When this returns, what a private worker was doing has stopped.
+void WorkerClient::leave() {
+  held_.reset();
+  link_->tell(dispatcher::Request::Kind::leave);
+  pollfd news{.fd = link_->socket().get(), .events = POLLIN, .revents = 0};
+  if (!kind_.is_shared && !link_->ending()) {
+    TEMP_FAILURE_RETRY(poll(&news, 1, longest_wait_for_death_ms));
   }
-  Request& request = worker_->begin_request();
+  if (link_->has_closed()) {
+    link_.reset();
+  }
+}
+
+WorkerClient::Outcome WorkerClient::call(Invocation& invocation) {
+  invocation_ = &invocation;
+  withheld_output_.clear();
+  Reply::Kind kind = Reply::Kind::null;
+  try {
+    kind = attempt(nullptr);
+    if (kind == Reply::Kind::module_missing) {
+      // A build takes seconds, in which others can have the lane.
+      const ModuleImage& image = invocation.build_module();
+      invocation.times.lap(Phase::compile);
+      if (kind_.is_shared && image.traits.must_run_alone) {
+        return Outcome::needs_private_worker;
+      }
+      kind = attempt(&image);
+    }
+  } catch (const Error&) {
+    show_withheld_output();
+    throw;
+  }
+  show_withheld_output();
+  if (kind == Reply::Kind::module_missing || kind == Reply::Kind::needs_new_worker) {
+    throw WorkerGone{};
+  }
+  return kind == Reply::Kind::image_missing ? Outcome::image_missing : Outcome::done;
+}
+
+Reply::Kind WorkerClient::attempt(const ModuleImage* image) {
+  const CallOptions& options = invocation_->options();
+  const Claim claim(*this, options);
+  held_->channel.claim();
+  invocation_->times.lap(Phase::queue);
+
+  const std::string& id = invocation_->module_id();
+  std::vector<KnownModule>& modules = held_->modules;
+  const auto known = std::find_if(modules.begin(), modules.end(), [&](const KnownModule& each) {
+    return each.function == options.function && each.id == id;
+  });
+  if (known != modules.end()) {
+    if (const Reply::Kind kind = run(*known); kind != Reply::Kind::module_missing) {
+      return kind;
+    }
+    modules.erase(known);
+  }
+
+  const Reply found = find_or_load(image);
+  if (found.kind != Reply::Kind::value) {
+    wants_new_worker_ = found.kind == Reply::Kind::needs_new_worker;
+    return found.kind;
+  }
+  // The worker hears of a return to another version only if that has to be found again.
+  std::erase_if(modules, [&, is_full = modules.size() == most_known_modules](const auto& each) {
+    return is_full ||
+           (each.function.oid == options.function.oid && each.function != options.function);
+  });
+  return run(
+      modules.emplace_back(KnownModule{options.function, id, found.word, found.heeds_interrupts}));
+}
+
+Reply WorkerClient::find_or_load(const ModuleImage* image) {
+  WorkerChannel& channel = held_->channel;
+  const auto ask = [&](Request::Kind kind) {
+    Request& request = channel.begin_request();
+    request.kind = kind;
+    invocation_->module_id().copy(request.key.data(), request.key.size());
+    request.function = invocation_->options().function;
+    request.tenancy = held_->tenancy;
+    ArgumentWriter writer(request, channel.argument_buffer(), waiter_);
+    if (kind == Request::Kind::load) {
+      writer.add_copy(image->encode().bytes());
+    }
+    return channel.exchange();
+  };
+  Reply reply = ask(Request::Kind::find);
+  if (reply.kind == Reply::Kind::module_missing && image != nullptr) {
+    reply = ask(Request::Kind::load);
+  }
+  invocation_->times.lap(Phase::queue);
+  return reply;
+}
+
+Reply::Kind WorkerClient::run(const KnownModule& module) {
+  Invocation& invocation = *invocation_;
+  const CallOptions& options = invocation.options();
+  WorkerChannel& channel = held_->channel;
+  Request& request = channel.begin_request();
   request.kind = Request::Kind::call;
-  request.slot = index_of(slot);
+  request.module = module.number;
   request.result = options.result;
   request.managed_memory = options.managed_memory;
-  request.idle_timeout_ms = options.idle_timeout_ms;
-  ArgumentWriter writer(request, worker_->argument_buffer(), waiter_);
+  request.device_memory_limit = options.device_memory_limit;
+  ArgumentWriter writer(request, channel.argument_buffer(), waiter_);
   invocation.write_arguments(writer);
+  invocation.times.lap(Phase::transfer);
 
-  const Reply reply = worker_->exchange(
-      {.show_progress = [&invocation](Progress progress) { invocation.show_progress(progress); },
-       .heeds_interrupts = slot.traits.heeds_interrupts});
-  if (reply.kind != Reply::Kind::value) {
-    return reply.kind == Reply::Kind::null;
+  Reply reply;
+  try {
+    reply = channel.exchange(
+        {.show_progress = [&invocation](Progress progress) { invocation.show_progress(progress); },
+         .heeds_interrupts = module.heeds_interrupts});
+  } catch (...) {
+    invocation.times.lap(Phase::run);
+    throw;
   }
-  if (options.result.kind == ResultLayout::Kind::by_value) {
+  invocation.times.lap(Phase::run);
+
+  if (reply.kind == Reply::Kind::value && options.result.kind == ResultLayout::Kind::by_value) {
     invocation.take_result(reply.word);
-  } else {
+  } else if (reply.kind == Reply::Kind::value) {
     const bool has_rows = options.result.kind == ResultLayout::Kind::rows;
     invocation.take_result(
-        worker_->result_bytes(reply.word, has_rows ? max_rows_size : max_value_size));
+        channel.result_bytes(reply.word, has_rows ? max_rows_size : max_value_size));
+    invocation.times.lap(Phase::transfer);
   }
-  return true;
+  return reply.kind;
 }
 
-WorkerClient::Slot& WorkerClient::prepare_slot(Invocation& invocation, FunctionVersion function,
-                                               std::optional<ModuleImage>& image) {
-  if (held_.any_persistent) {
-    unload_other_versions(function);
-  }
-  const std::string& module_id = invocation.module_id();
-  auto* const slot = std::find_if(held_.slots.begin(), held_.slots.end(), [&](const Slot& each) {
-    return each.module_id == module_id && (!each.traits.is_persistent || each.function == function);
-  });
-  if (slot != held_.slots.end()) {
-    if (std::none_of(slot->own_files.begin(), slot->own_files.end(), has_changed)) {
-      return *slot;
-    }
-    unload(*slot);
-  }
-  if (!image) {
-    image = invocation.build_module();
-  }
-  if (!can_take(*image)) {
-    throw WorkerGone{};
-  }
-  return load(module_id, function, *image);
-}
-
-// What a replaced function has kept may be large.
-void WorkerClient::unload_other_versions(FunctionVersion function) {
-  for (Slot& slot : held_.slots) {
-    if (slot.traits.is_persistent && slot.function.oid == function.oid &&
-        slot.function != function) {
-      unload(slot);
-    }
+// A call in the shared worker may be lost and made again, and must not speak twice.
+void WorkerClient::take_output(std::string_view line) {
+  if (kind_.is_shared) {
+    withheld_output_.emplace_back(line);
+  } else {
+    invocation_->show_output(line);
   }
 }
 
-// A library never leaves a worker, and the loader would take it for any other of its name.
-bool WorkerClient::can_take(const ModuleImage& image) const {
-  const auto clashes = [this](const OwnFile& file) {
-    return std::any_of(held_.libraries.begin(), held_.libraries.end(), [&](const OwnFile& loaded) {
-      return Path(loaded.path).filename() == Path(file.path).filename() && loaded != file;
-    });
-  };
-  return !held_.is_reserved && !(image.traits.needs_own_process && held_.calls_served != 0) &&
-         std::none_of(image.own_files.begin(), image.own_files.end(), clashes);
-}
-
-WorkerClient::Slot& WorkerClient::load(const std::string& module_id, FunctionVersion function,
-                                       const ModuleImage& image) {
-  const auto worth = [](const Slot& slot) {
-    return std::pair(slot.traits.is_persistent, slot.last_use);
-  };
-  Slot& slot = *std::min_element(held_.slots.begin(), held_.slots.end(),
-                                 [&](const Slot& a, const Slot& b) { return worth(a) < worth(b); });
-  slot = {};
-
-  Request& request = worker_->begin_request();
-  request.kind = Request::Kind::load;
-  request.slot = index_of(slot);
-  request.traits = image.traits;
-  ArgumentWriter(request, worker_->argument_buffer(), waiter_)
-      .add_copy(std::as_bytes(std::span(image.bytes)));
-  exchange_outside_call();
-
-  slot = {module_id, function, image.traits, image.own_files};
-  held_.any_persistent |= image.traits.is_persistent;
-  held_.is_reserved = image.traits.needs_own_process;
-  for (const OwnFile& file : image.own_files) {
-    if (file.is_shared_library &&
-        std::count(held_.libraries.begin(), held_.libraries.end(), file) == 0) {
-      held_.libraries.push_back(file);
-    }
-  }
-  return slot;
-}
-
-void WorkerClient::unload(Slot& slot) {
-  // Its destructors could call into a library that has been overwritten.
-  if (std::any_of(held_.libraries.begin(), held_.libraries.end(), has_changed)) {
-    throw WorkerGone{};
-  }
-  slot = {};
-  Request& request = worker_->begin_request();
-  request.kind = Request::Kind::unload;
-  request.slot = index_of(slot);
-  exchange_outside_call();
-}
-
-void WorkerClient::exchange_outside_call() {
-  worker_->exchange();
-  if (!worker_->usable()) {
-    throw WorkerGone{};
+void WorkerClient::show_withheld_output() {
+  for (const std::string& line : std::exchange(withheld_output_, {})) {
+    invocation_->show_output(line);
   }
 }
 

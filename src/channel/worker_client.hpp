@@ -1,92 +1,66 @@
 #pragma once
 
-#include <array>
 #include <memory>
 
-#include "channel/argument_writer.hpp"
-#include "channel/worker_process.hpp"
+#include "channel/invocation.hpp"
+#include "channel/worker_channel.hpp"
 
 namespace plcuda::channel {
 
-// What tells whose a persistent module's state is.
-struct FunctionVersion {
-  bool operator==(const FunctionVersion&) const = default;
+// Opens a connection to the dispatcher.
+using Connector = std::function<std::unique_ptr<dispatcher::Link>()>;
 
-  uint32_t oid = 0;
-  uint64_t version = 0;
-};
-
-struct CallOptions {
-  FunctionVersion function;
-  ResultLayout result;
-  ManagedMemory managed_memory;
-  uint32_t idle_timeout_ms;
-  bool is_on_gpu;
-};
-
-// One call, as the client draws on it. Any method may throw.
-class Invocation {
- public:
-  virtual ~Invocation() = default;
-
-  // Equal for calls that can run the same module.
-  virtual const std::string& module_id() = 0;
-  // Asked for only when the worker does not hold the module.
-  virtual ModuleImage build_module() = 0;
-
-  virtual CallOptions options() = 0;
-  virtual void write_arguments(ArgumentWriter& writer) = 0;
-  virtual void show_progress(Progress progress) = 0;
-
-  // Neither is called for a NULL. The bytes are the worker's, and can change until copied.
-  virtual void take_result(uint64_t word) = 0;
-  virtual void take_result(std::span<const std::byte> bytes) = 0;
-};
-
-// Runs calls in a worker, which it starts, keeps warm and replaces as needed.
+// Makes calls in one kind of worker, whose lane it keeps for as long as the dispatcher lets it.
 class WorkerClient {
  public:
-  WorkerClient(Command command, Waiter& waiter, OutputLines::Sink output)
-      : command_(std::move(command)), waiter_(waiter), output_(std::move(output)) {}
+  // With the last two the function has not run.
+  enum class Outcome { done, image_missing, needs_private_worker };
 
-  // False if the function has not run, because the keeper lacks the image of a store that it takes.
-  bool call(Invocation& invocation);
+  WorkerClient(const dispatcher::WorkerKind& kind, Connector connect, Waiter& waiter)
+      : kind_(kind), connect_(std::move(connect)), waiter_(waiter) {}
+
+  const dispatcher::WorkerKind& kind() const { return kind_; }
+
+  // Throws WorkerGone, and in the shared worker CallLost.
+  Outcome call(Invocation& invocation);
 
  private:
-  struct Slot {
-    std::string module_id;
+  struct KnownModule {
     FunctionVersion function;
-    ModuleTraits traits;
-    std::vector<OwnFile> own_files;
-    uint64_t last_use = 0;
+    std::string id;
+    uint64_t number;
+    bool heeds_interrupts;
   };
 
-  // What the present worker has.
-  struct Holdings {
-    std::array<Slot, module_slots> slots;
-    std::vector<OwnFile> libraries;
-    uint64_t calls_served = 0;
-    bool any_persistent = false;
-    bool is_reserved = false;  // For a module that needs its own process.
+  // What lasts as long as a lease.
+  struct Held {
+    Lease& lease;
+    uint64_t number;
+    uint32_t tenancy;
+    WorkerChannel channel;
+    std::vector<KnownModule> modules;
   };
 
   class Claim;
 
-  bool attempt(Invocation& invocation, std::optional<ModuleImage>& image);
-  Slot& prepare_slot(Invocation& invocation, FunctionVersion function,
-                     std::optional<ModuleImage>& image);
-  void unload_other_versions(FunctionVersion function);
-  bool can_take(const ModuleImage& image) const;
-  Slot& load(const std::string& module_id, FunctionVersion function, const ModuleImage& image);
-  void unload(Slot& slot);
-  void exchange_outside_call();
-  uint8_t index_of(const Slot& slot) const { return &slot - held_.slots.data(); }
+  void acquire(const CallOptions& options);
+  void leave();
+  Reply::Kind attempt(const ModuleImage* image);
+  Reply find_or_load(const ModuleImage* image);
+  Reply::Kind run(const KnownModule& module);
+  void take_output(std::string_view line);
+  void show_withheld_output();
 
-  Command command_;
+  dispatcher::WorkerKind kind_;
+  Connector connect_;
   Waiter& waiter_;
-  OutputLines::Sink output_;
-  std::unique_ptr<WorkerProcess> worker_;
-  Holdings held_;
+  std::unique_ptr<dispatcher::Link> link_;
+  std::unique_ptr<Held> held_;
+  bool wants_new_worker_ = false;
+
+  // During a call.
+  Invocation* invocation_ = nullptr;
+  std::vector<std::string> withheld_output_;
 };
 
 }  // namespace plcuda::channel

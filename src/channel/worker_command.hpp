@@ -1,13 +1,12 @@
-// The worker's command line: plcuda-worker PROTOCOL serve|probe CUDA_RUNTIME DEVICE
-// KEEPER_DIRECTORY
+// The worker's command line: plcuda-worker PROTOCOL MODE CUDA_RUNTIME DEVICE KEEPER_DIRECTORY
 #pragma once
 
 #include "base/child_process.hpp"
 
 namespace plcuda::channel {
 
-// `probe` prints the GPU's compute capability and exits.
-enum class WorkerMode { serve, probe };
+// `probe` prints the GPU's compute capability and exits. `list` prints a line for each GPU.
+enum class WorkerMode { alone, shared, probe, list };
 
 struct GpuChoice {
   Path cuda_runtime;

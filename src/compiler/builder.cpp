@@ -5,14 +5,14 @@
 #include "base/sha256.hpp"
 #include "base/text.hpp"
 #include "compiler/cpu_compiler.hpp"
+#include "compiler/gpus.hpp"
 #include "compiler/nvcc.hpp"
-#include "compiler/target.hpp"
 
 namespace plcuda::compiler {
 namespace {
 
 // Part of every key. Raise it when an entry's layout or the meaning of the traits changes.
-constexpr std::string_view entry_format = "4";
+constexpr std::string_view entry_format = "5";
 
 // The compiler may have read a file before it changed, so such a file gets a stamp that never fits.
 std::string stamp_as_built(const std::string& path, WallClock::time_point start) {
@@ -67,6 +67,7 @@ Entry decode(std::string_view bytes, const OwnFiles& own_files) {
 std::string key_of(const Compiler& compiler, const Program& program) {
   Sha256 hash;
   hash.add(entry_format).add(compiler.build_key(program));
+  hash.add(program.is_concurrent ? "concurrent" : "alone");
   return hash.add(program.may_be_classic ? "classic" : "typed").hex();
 }
 

@@ -2,7 +2,7 @@
 
 #include "base/files.hpp"
 #include "base/waiter.hpp"
-#include "channel/protocol.hpp"
+#include "channel/module_image.hpp"
 #include "compiler/program.hpp"
 
 namespace plcuda::compiler {

@@ -1,6 +1,7 @@
 #include "compiler/cpu_compiler.hpp"
 
 #include "base/text.hpp"
+#include "compiler/concurrency.hpp"
 #include "compiler/cpu_translation.hpp"
 #include "compiler/diagnostics.hpp"
 #include "compiler/gpu_features.hpp"
@@ -197,6 +198,9 @@ CompiledModule CpuCompiler::compile(const Program& program, const Path& director
     throw link_error(linked);
   }
 
+  if (program.is_concurrent) {
+    require_concurrency(read_elf_symbols(read_file(directory / file_names::object)), {});
+  }
   CompiledModule module = workspace.take_module(compiled.output);
   module.image.traits = deduce_traits(read_elf_symbols(module.image.bytes), {});
   allow_for(own_libraries, module.image.traits);

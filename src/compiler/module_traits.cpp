@@ -17,17 +17,6 @@ bool is_toolchain_variable(std::string_view name) {
              name, {"__fatDeviceText", "__cudaFatCubinHandle", "__fatbinwrap_", "__nv_hdl_helper"});
 }
 
-bool is_host_static(const ElfSymbol& symbol) {
-  return symbol.is_variable && symbol.is_writable && !symbol.section.starts_with(".data.rel.ro") &&
-         !is_toolchain_variable(symbol.name);
-}
-
-// A static inside a device function has no shadow on the host, so only the cubin shows it.
-bool is_device_static(const ElfSymbol& symbol) {
-  return symbol.is_variable && symbol.section.starts_with(".nv.global") &&
-         !starts_with_any(symbol.name, {"$str", "__unnamed_", "__cudart_", "__const_", "_ZTV"});
-}
-
 // A static object can be optimised down to its constructor. Before g++ 13, <iostream> adds one.
 bool has_static_constructor(const std::vector<ElfSymbol>& host, bool uses_library_state) {
   const auto has = [&](std::string_view prefix) {
@@ -68,10 +57,29 @@ bool starts_threads(std::string_view name) {
   return starts_with_any(name, {"pthread_create", "thrd_create", "_ZNSt6thread15_M_start_thread"});
 }
 
+bool uses_hidden_seed(std::string_view name) {
+  return is_one_of(name, {"rand", "srand", "random", "srandom", "drand48", "lrand48", "mrand48",
+                          "srand48", "seed48", "lcong48"});
+}
+
 bool touches_library_state(std::string_view name) {
-  return is_one_of(
-      name, {"rand", "srand", "random", "srandom", "drand48", "lrand48", "mrand48", "srand48",
-             "seed48", "lcong48", "fetestexcept", "_ZSt4cout", "_ZSt4cerr", "_ZSt4clog"});
+  return uses_hidden_seed(name) ||
+         is_one_of(name, {"fetestexcept", "_ZSt4cout", "_ZSt4cerr", "_ZSt4clog"});
+}
+
+// In the shared worker, what these do could not be put down to one call.
+bool acts_outside_its_thread(std::string_view name) {
+  return starts_threads(name) ||
+         starts_with_any(name, {"cudaLaunchHostFunc", "cudaStreamAddCallback",
+                                "cudaGraphAddHostNode", "GOMP_"}) ||
+         is_one_of(name,
+                   {"fork", "vfork", "system", "popen", "posix_spawn", "posix_spawnp", "dlopen"});
+}
+
+bool uses_unseen_streams(std::string_view name) {
+  return is_driver_function(name) ||
+         starts_with_any(name, {"cublasCreate", "cublasLt", "cublasXt", "cudnn", "cufft", "curand",
+                                "cusolver", "cusparse", "nccl", "npp", "nvjpeg"});
 }
 
 bool changes_the_process(std::string_view name) {
@@ -106,6 +114,22 @@ bool changes_the_process(std::string_view name) {
 
 }  // namespace
 
+bool is_host_static(const ElfSymbol& symbol) {
+  return symbol.is_variable && symbol.is_writable && !symbol.section.starts_with(".data.rel.ro") &&
+         !is_toolchain_variable(symbol.name);
+}
+
+// A static inside a device function has no shadow on the host, so only the cubin shows it.
+bool is_device_static(const ElfSymbol& symbol) {
+  return symbol.is_variable && symbol.section.starts_with(".nv.global") &&
+         !starts_with_any(symbol.name, {"$str", "__unnamed_", "__cudart_", "__const_", "_ZTV"});
+}
+
+bool changes_shared_state(std::string_view name) {
+  return changes_the_process(name) || uses_hidden_seed(name) ||
+         is_one_of(name, {"strtok", "localtime", "gmtime", "asctime", "ctime", "atexit"});
+}
+
 channel::ModuleTraits deduce_traits(const std::vector<ElfSymbol>& host,
                                     const std::vector<ElfSymbol>& device) {
   channel::ModuleTraits traits;
@@ -122,6 +146,8 @@ channel::ModuleTraits deduce_traits(const std::vector<ElfSymbol>& host,
       traits.has_managed_variables |= name == "__cudaRegisterManagedVar";
       traits.needs_own_process |= changes_the_process(name);
       traits.heeds_interrupts |= name == "plcuda_interrupted";
+      traits.must_run_alone |= acts_outside_its_thread(name);
+      traits.has_unseen_streams |= uses_unseen_streams(name);
       traits.checks_accesses |= name.starts_with("__asan_");
     }
   }
@@ -131,7 +157,11 @@ channel::ModuleTraits deduce_traits(const std::vector<ElfSymbol>& host,
     traits.needs_full_waits |= is_one_of(symbol.name, {"vprintf", "__assertfail"});
     // Nothing outside a kernel can free what a kernel took from the device's heap.
     traits.needs_own_process |= symbol.section.empty() && symbol.name == "malloc";
+    // A context has one buffer for what its kernels print.
+    traits.must_run_alone |= symbol.name == "vprintf";
   }
+  traits.must_run_alone |=
+      traits.needs_own_process || traits.uses_library_state || traits.checks_accesses;
   return traits;
 }
 

@@ -12,4 +12,10 @@ namespace plcuda::compiler {
 channel::ModuleTraits deduce_traits(const std::vector<ElfSymbol>& host,
                                     const std::vector<ElfSymbol>& device);
 
+bool is_host_static(const ElfSymbol& symbol);
+bool is_device_static(const ElfSymbol& symbol);
+
+// Whether the import changes what other calls in the same process would see.
+bool changes_shared_state(std::string_view name);
+
 }  // namespace plcuda::compiler

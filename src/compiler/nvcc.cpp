@@ -1,6 +1,7 @@
 #include "compiler/nvcc.hpp"
 
 #include "base/text.hpp"
+#include "compiler/concurrency.hpp"
 #include "compiler/diagnostics.hpp"
 #include "compiler/gpu_features.hpp"
 #include "compiler/module_traits.hpp"
@@ -165,9 +166,12 @@ CompiledModule Nvcc::compile(const Program& program, const Path& directory, Wait
   const std::string cubin = read_cubin(directory);
   const std::vector<ElfSymbol> device_symbols = read_elf_symbols(cubin);
   module.image.traits = deduce_traits(read_elf_symbols(module.image.bytes), device_symbols);
+  const std::string object = read_file(directory / file_names::object);
+  if (program.is_concurrent) {
+    require_concurrency(read_elf_symbols(object), device_symbols);
+  }
   if (is_relocatable && own_libraries.empty()) {
     // The device runtime's variables carry nothing from one call to the next.
-    const std::string object = read_file(directory / file_names::object);
     module.image.traits.has_statics =
         deduce_traits(read_elf_symbols(object), device_symbols).has_statics;
   }

@@ -132,6 +132,7 @@ void allow_for(const std::vector<OwnLibrary>& libraries, channel::ModuleTraits& 
     traits.uses_gpu |= !library.is_archive() || library.needs_gpu();
     traits.links_own_library |= !library.is_archive();
     traits.has_statics |= library.is_archive() && library.needs_gpu();
+    traits.must_run_alone |= traits.links_own_library || traits.has_statics;
   }
 }
 

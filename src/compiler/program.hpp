@@ -23,6 +23,7 @@ struct Program {
 
   std::vector<std::string> variables;  // Those of named arguments, which the program may not want.
   bool may_be_classic = true;
+  bool is_concurrent = false;
 };
 
 }  // namespace plcuda::compiler

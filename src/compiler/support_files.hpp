@@ -10,6 +10,8 @@ struct SupportFiles {
 
   Path worker() const { return directory / "plcuda-worker"; }
   Path keeper() const { return directory / "plcuda-keeper"; }
+  Path dispatcher() const { return directory / "plcuda-dispatcher"; }
+  Path agent() const { return directory / "plcuda-agent"; }
   Path worker_library() const { return directory / "libplcuda-worker.so"; }
   Path cpu_runtime() const { return directory / "libplcuda-cpu.so"; }
   Path headers() const { return directory / "include"; }

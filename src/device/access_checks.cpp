@@ -128,7 +128,7 @@ std::optional<Range> range_open_to_kernels(uintptr_t address) {
 
 void check_in_kernel(const Core& core, const Access& access) {
   const Grid& grid = core.grid();
-  const Range shared{number_of(core.dynamic_shared()), grid.dynamic_shared_bytes};
+  const Range shared{number_of(Core::dynamic_shared()), grid.dynamic_shared_bytes};
   const Range closure{number_of(grid.closure), grid.kernel.closure_size};
   for (const Range range : {core.stack(), shared, closure}) {
     if (range.holds(access.address, access.size)) {

@@ -14,12 +14,17 @@ static_assert(std::endian::native == std::endian::little &&
               sizeof(cpu::Resumption) == sizeof(context::transfer_t) &&
               offsetof(context::transfer_t, fctx) == 0);
 
-Core::Core() : dynamic_shared_(limits::shared_bytes_on_request) {
-  idle_.reserve(cpu::most_threads_in_block);
+Core::Core() { idle_.reserve(cpu::most_threads_in_block); }
+
+std::byte* Core::dynamic_shared() {
+  thread_local const DeviceMapping buffer(limits::shared_bytes_on_request);
+  return buffer.data();
 }
 
 void Core::work_on(Grid& grid) {
   grid_ = &grid;
+  worker().enter_lane(grid.lane);
+  dynamic_shared();  // So that it is not first mapped on a fiber.
   position::block_size = grid.block;
   position::grid_size = grid.size;
   thread_count_ = grid.threads_in_block();

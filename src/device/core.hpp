@@ -54,7 +54,9 @@ class Core {
   const Grid& grid() const { return *grid_; }
   Range stack() const { return running_->stack; }
   const void* outermost_frame() const { return running_->outermost_frame; }
-  std::byte* dynamic_shared() const { return dynamic_shared_.data(); }
+
+  // The calling thread's, which a module remembers whatever core that thread runs next.
+  static std::byte* dynamic_shared();
   cpu::PendingLaunch*& pending_launch() { return running_->pending_launch; }
   cudaError_t& last_error() { return running_->last_error; }
 
@@ -148,7 +150,6 @@ class Core {
   std::deque<Fiber> fibers_;
   std::vector<Fiber*> idle_;
   Stacks stacks_;
-  DeviceMapping dynamic_shared_;
 };
 
 }  // namespace plcuda::device

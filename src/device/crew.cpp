@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <atomic>
+#include <condition_variable>
+#include <mutex>
+#include <vector>
 
 #include "base/machine.hpp"
 #include "channel/spin.hpp"
@@ -17,9 +20,9 @@ constexpr uint64_t turns_for_each_core = 32;
 // Some stacks are left for reinforcements.
 constexpr size_t spare_stacks = 4096;
 
-unsigned count_cores() {
+unsigned most_cores() {
   const size_t stacks = most_stacks() - std::min(most_stacks(), spare_stacks);
-  return std::max<size_t>(1, std::min<size_t>(usable_cores(), stacks / cpu::most_threads_in_block));
+  return std::max<size_t>(1, stacks / cpu::most_threads_in_block);
 }
 
 // Launches tend to come in runs, and waking a thread takes longer than a small one.
@@ -71,26 +74,62 @@ class Helpers {
   std::atomic<unsigned> working_ = 0;
 };
 
+// The cores that launching threads borrow.
+class Launchers {
+ public:
+  Core& take() {
+    std::unique_lock lock(mutex_);
+    if (idle_.empty() && made_ < most_cores() - size() + 1) {
+      ++made_;
+      return *new Core;
+    }
+    returned_.wait(lock, [this] { return !idle_.empty(); });
+    Core* const core = idle_.back();
+    idle_.pop_back();
+    return *core;
+  }
+
+  void give_back(Core& core) {
+    const std::lock_guard lock(mutex_);
+    idle_.push_back(&core);
+    returned_.notify_one();
+  }
+
+  unsigned made() const { return made_; }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable returned_;
+  std::vector<Core*> idle_;
+  std::atomic<unsigned> made_ = 0;
+};
+
+// Neither these cores nor the helpers are ever destroyed: fibers and threads wait inside them.
+Launchers& launchers() {
+  static auto* const all = new Launchers;
+  return *all;
+}
+
 }  // namespace
 
 unsigned size() {
-  static const unsigned cores = count_cores();
+  static const unsigned cores = std::min(usable_cores(), most_cores());
   return cores;
 }
 
-// Neither this nor the helpers are ever destroyed: fibers and threads wait inside them.
-Core& launchers_core() {
-  static auto* const core = new Core;
-  return *core;
-}
+unsigned standing_cores() { return size() - 1 + launchers().made(); }
 
 void run(Grid& grid) {
   static auto* const helpers = new Helpers;
   const uint64_t blocks = grid.block_count();
   BlockSupply supply(blocks, std::max<uint64_t>(1, blocks / (size() * turns_for_each_core)));
   grid.supply = &supply;
-  const auto wanted = static_cast<unsigned>(std::min<uint64_t>(blocks, size()) - 1);
-  Core& core = launchers_core();
+  Core& core = launchers().take();
+  static std::mutex helpers_mutex;
+  std::unique_lock has_helpers(helpers_mutex, std::defer_lock);
+  const auto wanted = blocks > 1 && has_helpers.try_lock()
+                          ? static_cast<unsigned>(std::min<uint64_t>(blocks, size()) - 1)
+                          : 0;
   Reinforcements reinforcements(grid, wanted + 1);
   grid.reinforcements = &reinforcements;
   if (wanted != 0) {
@@ -100,6 +139,7 @@ void run(Grid& grid) {
   if (wanted != 0) {
     helpers->dismiss();
   }
+  launchers().give_back(core);
 }
 
 }  // namespace plcuda::device::crew

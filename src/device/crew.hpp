@@ -7,9 +7,10 @@ namespace plcuda::device::crew {
 
 unsigned size();
 
-Core& launchers_core();
+// The cores that exist for good: the helpers, and as many as have launched at once.
+unsigned standing_cores();
 
-// Returns when every block has finished. For one thread at a time.
+// Returns when every block has finished. Of several grids at once, only one has the helpers.
 void run(Grid& grid);
 
 }  // namespace plcuda::device::crew

@@ -11,8 +11,6 @@
 namespace plcuda::device::faults {
 namespace {
 
-WorkerServices worker{};
-
 std::string coordinates(uint3 at) { return fmt::format("({}, {}, {})", at.x, at.y, at.z); }
 
 std::string at_line(const std::vector<uintptr_t>& instructions, size_t frame = 0) {
@@ -43,12 +41,12 @@ Error in_context(const Error& error, Place place, std::string_view line) {
 // is left once without them, and the attempt has a deadline.
 void leave_first_draft(const Error& error, Place place) {
   constexpr unsigned seconds_to_find_lines = 20;
-  worker.leave_last_words(in_context(error, place, ""));
+  worker().leave_last_words(in_context(error, place, ""));
   alarm(seconds_to_find_lines);
 }
 
 [[noreturn]] void end_with(const Error& error) {
-  worker.leave_last_words(error);
+  worker().leave_last_words(error);
   _exit(EXIT_FAILURE);
 }
 
@@ -101,8 +99,6 @@ std::string describe_wait(const BlockThreads::Stuck& group) {
 }
 
 }  // namespace
-
-void report_to(const WorkerServices& services) { worker = services; }
 
 void fail(const Error& error) { fail_here(error, Place::thread); }
 

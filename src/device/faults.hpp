@@ -9,8 +9,6 @@
 
 namespace plcuda::device::faults {
 
-void report_to(const WorkerServices& services);
-
 // Adds the user's line and, in a kernel, its name and the thread.
 [[noreturn]] void fail(const Error& error);
 

@@ -17,6 +17,7 @@ struct Grid {
   dim3 size;
   dim3 block;
   size_t dynamic_shared_bytes;
+  size_t lane;
 
   // While it runs.
   BlockSupply* supply = nullptr;

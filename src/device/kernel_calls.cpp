@@ -96,14 +96,10 @@ void plcuda_cpu_sleep_until(long long clock) {
   std::this_thread::sleep_until(Clock::time_point(std::chrono::nanoseconds(clock)));
 }
 
-// A thread of the host's can ask before it launches anything.
-void* plcuda_cpu_dynamic_shared() {
-  const Core* const core = Core::current();
-  return (core != nullptr ? *core : crew::launchers_core()).dynamic_shared();
-}
+void* plcuda_cpu_dynamic_shared() { return Core::dynamic_shared(); }
 
 bool plcuda_cpu_is_shared(const void* address) {
-  const Range dynamic{number_of(running_core().dynamic_shared()), limits::shared_bytes_on_request};
+  const Range dynamic{number_of(Core::dynamic_shared()), limits::shared_bytes_on_request};
   return dynamic.holds(number_of(address)) ||
          loaded_code::thread_variables_round(number_of(address)).has_value();
 }

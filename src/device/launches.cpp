@@ -64,8 +64,9 @@ cudaError_t with_kernel(const void* function, Use use) {
 
 void launches::begin_call() {
   hosts_pending_launch = nullptr;  // EEXIT can jump out of a launch's arguments.
-  shared_allowances.clear();
 }
+
+void launches::forget_attributes() { shared_allowances.clear(); }
 
 cpu::PendingLaunch** plcuda_cpu_pending_launch() {
   Core* const core = Core::current();
@@ -99,7 +100,7 @@ cudaError_t plcuda_cpu_launch(const cpu::Kernel* kernel, dim3 grid, dim3 block, 
   const auto* const bytes = static_cast<const std::byte*>(closure);
   work_queue::submit(
       stream, [=, kernel = *kernel, arguments = std::vector(bytes, bytes + kernel->closure_size)] {
-        Grid work{kernel, arguments.data(), grid, block, shared_bytes};
+        Grid work{kernel, arguments.data(), grid, block, shared_bytes, worker().lane()};
         crew::run(work);
       });
   return cudaSuccess;

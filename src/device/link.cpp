@@ -9,10 +9,15 @@
 namespace plcuda::device {
 namespace {
 
+WorkerServices connected{};
+
 void begin_call(CallSettings settings) {
   launches::begin_call();
-  allocations::begin_call(settings.checks_accesses);
-  access_checks::begin_call(settings.uses_thrust);
+  if (worker().lane() == 0) {  // The shared worker checks no accesses.
+    launches::forget_attributes();
+    allocations::begin_call(settings.checks_accesses);
+    access_checks::begin_call(settings.uses_thrust);
+  }
 }
 
 constexpr DeviceServices services{
@@ -31,9 +36,11 @@ constexpr DeviceServices services{
 
 }  // namespace
 
+const WorkerServices& worker() { return connected; }
+
 extern "C" __attribute__((visibility("default"))) const DeviceServices* plcuda_cpu_connect(
     const WorkerServices* worker) {
-  faults::report_to(*worker);
+  connected = *worker;
   return &services;
 }
 

@@ -17,7 +17,14 @@ struct CallSettings {
 struct WorkerServices {
   // Says why the worker is about to end. Returns only to the first thread that calls it.
   void (*leave_last_words)(const Error& error);
+
+  // Whose call a thread works for. 0 is the only lane of a private worker.
+  size_t (*lane)();
+  void (*enter_lane)(size_t lane);
 };
+
+// Those of the worker that has connected.
+const WorkerServices& worker();
 
 struct DeviceServices {
   void (*begin_call)(CallSettings settings);

@@ -43,7 +43,7 @@ void Reinforcements::call_for(std::chrono::nanoseconds waited) {
 bool Reinforcements::add_thread() {
   constexpr size_t overhead_in_stacks = 32;
   constexpr size_t most_spare_stacks = 24'576;  // No memory limit covers them.
-  const size_t crews_stacks = size_t{crew::size()} * cpu::most_threads_in_block;
+  const size_t crews_stacks = size_t{crew::standing_cores()} * cpu::most_threads_in_block;
   const size_t spare_stacks =
       std::min(most_stacks() - std::min(most_stacks(), crews_stacks), most_spare_stacks);
   if ((added_ + 1) * (grid_.threads_in_block() + overhead_in_stacks) > spare_stacks) {

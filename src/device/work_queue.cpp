@@ -3,6 +3,7 @@
 #include <mutex>
 #include <vector>
 
+#include "channel/protocol.hpp"
 #include "device/core.hpp"
 #include "device/faults.hpp"
 
@@ -11,12 +12,17 @@ namespace {
 
 using Work = std::function<void()>;
 
-std::mutex device_mutex;  // Host threads take turns.
+// Each lane has its own, so that different calls' kernels overlap.
+struct Queue {
+  std::mutex turn_mutex;  // A call's host threads take turns.
 
-// What the running grid has asked for.
-std::mutex requests_mutex;
-std::vector<Work> requested;
-std::vector<Work> requested_for_the_tail;
+  // What the running grid has asked for.
+  std::mutex requests_mutex;
+  std::vector<Work> requested;
+  std::vector<Work> requested_for_the_tail;
+};
+
+std::array<Queue, channel::most_lanes + 1> queues;
 
 void stack_in_order(std::vector<Work>& requests, std::vector<Work>& stack) {
   std::move(requests.rbegin(), requests.rend(), std::back_inserter(stack));
@@ -24,12 +30,12 @@ void stack_in_order(std::vector<Work>& requests, std::vector<Work>& stack) {
 }
 
 // Depth first, because a grid is not complete until its children are.
-void run_with_descendants(Work work) {
+void run_with_descendants(Queue& queue, Work work) {
   std::vector<Work> waiting;
   for (;; waiting.pop_back()) {
     work();
-    stack_in_order(requested_for_the_tail, waiting);
-    stack_in_order(requested, waiting);
+    stack_in_order(queue.requested_for_the_tail, waiting);
+    stack_in_order(queue.requested, waiting);
     if (waiting.empty()) {
       return;
     }
@@ -40,15 +46,16 @@ void run_with_descendants(Work work) {
 }  // namespace
 
 void submit(cudaStream_t stream, Work work) {
+  Queue& queue = queues.at(worker().lane());
   if (Core::current() != nullptr) {
-    const std::lock_guard lock(requests_mutex);
-    (stream == cudaStreamTailLaunch ? requested_for_the_tail : requested)
+    const std::lock_guard lock(queue.requests_mutex);
+    (stream == cudaStreamTailLaunch ? queue.requested_for_the_tail : queue.requested)
         .push_back(std::move(work));
     return;
   }
-  const std::lock_guard lock(device_mutex);
+  const std::lock_guard lock(queue.turn_mutex);
   try {
-    run_with_descendants(std::move(work));
+    run_with_descendants(queue, std::move(work));
   } catch (const Error& error) {
     faults::fail(error);
   }

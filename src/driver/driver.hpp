@@ -1,5 +1,5 @@
-// The part of NVIDIA's driver API that images need. It is declared here so that the extension
-// builds with no toolkit; a test compares it with the toolkit's header.
+// The part of NVIDIA's driver API that images and the list of GPUs need. It is declared here so
+// that the extension builds with no toolkit; a test compares it with the toolkit's header.
 #pragma once
 
 #include <cstddef>
@@ -21,6 +21,9 @@ using Handle = void*;  // A context, a module or a kernel.
 inline constexpr int pinned_allocation = 1;
 inline constexpr int shared_by_descriptor = 1;
 inline constexpr int on_device = 1;
+inline constexpr int attribute_major = 75;
+inline constexpr int attribute_minor = 76;
+inline constexpr int attribute_rdma = 116;
 
 enum class Access : int { read = 1, write = 3 };
 
@@ -55,6 +58,10 @@ inline Function<Status, const char**> error_name{"cuGetErrorName"};
 inline Function<Status, const char**> error_string{"cuGetErrorString"};
 inline Function<unsigned> initialize{"cuInit"};
 inline Function<int*> device_count{"cuDeviceGetCount"};
+inline Function<int*> version{"cuDriverGetVersion"};
+inline Function<char*, int, int> device_name{"cuDeviceGetName"};
+inline Function<int*, int, int> device_attribute{"cuDeviceGetAttribute"};
+inline Function<int*, int, int> can_access_peer{"cuDeviceCanAccessPeer"};
 inline Function<size_t*, int> total_memory{"cuDeviceTotalMem_v2"};
 inline Function<Handle*, int> retain_context{"cuDevicePrimaryCtxRetain"};
 inline Function<int> release_context{"cuDevicePrimaryCtxRelease_v2"};

@@ -43,8 +43,7 @@ Client::~Client() {
 
 bool Client::serve() {
   Request request{.kind = {}};
-  Received received =
-      channel::receive_packet(socket_, std::as_writable_bytes(std::span(&request, 1)));
+  Received received = channel::receive_into(socket_, request);
   if (received.status != Received::Status::packet) {
     return received.status == Received::Status::nothing_yet;
   }
@@ -54,14 +53,14 @@ bool Client::serve() {
       throw Error(sqlstate::system_error, "the PL/CUDA keeper is of another version of plcuda")
           .hint("After an upgrade, restart the server.");
     }
-    outcome = handle(request, std::move(received.attachment));
+    outcome = handle(request, std::move(received.attachments[0]));
   } catch (const Error& error) {
     outcome.response.kind = Kind::failure;
     outcome.response.failure.store(error);
   }
   return channel::send_packet(
       socket_, bytes_of(outcome.response),
-      outcome.own_attachment ? outcome.own_attachment.get() : outcome.attachment);
+      {outcome.own_attachment ? outcome.own_attachment.get() : outcome.attachment});
 }
 
 Client::Outcome Client::handle(const Request& request, UniqueFd attachment) {

@@ -1,10 +1,10 @@
 // The keeper: one process that owns the images of all stores, and runs no user's code.
 #include <poll.h>
-#include <sys/resource.h>
-#include <sys/socket.h>
 
 #include <cstdio>
 
+#include "base/machine.hpp"
+#include "channel/packet_socket.hpp"
 #include "keeper/client.hpp"
 
 namespace plcuda::keeper {
@@ -14,17 +14,6 @@ using namespace std::chrono_literals;
 
 // With no store to look after, it exits after this long without a request.
 constexpr auto idle_life = 3s;
-
-void prepare_process() {
-  const rlimit no_core{0, 0};
-  setrlimit(RLIMIT_CORE, &no_core);
-
-  // Each image, export and worker takes descriptors.
-  rlimit files{};
-  getrlimit(RLIMIT_NOFILE, &files);
-  files.rlim_cur = files.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &files);
-}
 
 // A request is never left waiting: one that cannot be met yet is told to ask again. So one thread
 // serves all, with no locks.
@@ -44,7 +33,7 @@ void serve(Shelf& shelf, std::list<Client>& clients) {
     const pollfd* polled = sockets.data();
     clients.remove_if([&](Client& client) { return (++polled)->revents != 0 && !client.serve(); });
     if (sockets.front().revents != 0) {
-      if (UniqueFd socket{accept4(listener_fd, nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK)}) {
+      if (UniqueFd socket = channel::accept_from(listener_fd)) {
         clients.emplace_back(std::move(socket), shelf);
       }
     }
@@ -57,7 +46,7 @@ void serve(Shelf& shelf, std::list<Client>& clients) {
 // No destructors: the kernel frees everything, and faster.
 int main() {
   using namespace plcuda::keeper;
-  prepare_process();
+  plcuda::prepare_service_process();
   Shelf shelf;
   std::list<Client> clients;
   try {

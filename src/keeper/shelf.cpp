@@ -30,7 +30,7 @@ bool is_shared(const Image& image) { return image.state == State::ready && !imag
 Error no_room(const Request& request) {
   return {sqlstate::out_of_memory, "{} of table \"{}\" does not fit on the {}",
           request.exported ? "export" : "image", request.table_name,
-          request.key.device == cpu_device ? "CPU device" : "GPU"};
+          channel::is_cpu(request.key.device) ? "CPU device" : "GPU"};
 }
 
 }  // namespace
@@ -46,8 +46,9 @@ uint64_t Shelf::bytes_on(int32_t device, Condition counts) const {
 
 Device& Shelf::device(int32_t number) {
   if (!devices_.contains(number)) {
-    devices_.emplace(number, OpenDevice{number == cpu_device ? open_cpu_device() : open_gpu(number),
-                                        Clock::now()});
+    devices_.emplace(
+        number,
+        OpenDevice{channel::is_cpu(number) ? open_cpu_device() : open_gpu(number), Clock::now()});
   }
   return *devices_.at(number).device;
 }

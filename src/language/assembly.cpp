@@ -100,7 +100,8 @@ compiler::Program assemble(const Body& body, const Frame& frame) {
           .nvcc_flags = body.options.nvcc_flags,
           .architectures = body.options.architectures,
           .variables = frame.optional_variables,
-          .may_be_classic = !names_our_namespace(body)};
+          .may_be_classic = !names_our_namespace(body),
+          .is_concurrent = body.is_concurrent};
 }
 
 }  // namespace plcuda::language

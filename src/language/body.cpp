@@ -53,7 +53,7 @@ Error unknown_directive(const Directive& directive) {
       .hint(
           "The directives are #plcuda_decl, #plcuda_begin, #plcuda_end, #plcuda_include, "
           "#plcuda_library, #plcuda_sanity_check, #plcuda_matrix_order, #plcuda_persistent, "
-          "#plcuda_specialize and #plcuda_option.");
+          "#plcuda_concurrent, #plcuda_specialize and #plcuda_option.");
 }
 
 // An origin becomes a string literal in the source and a file name in the compiler's output.
@@ -134,9 +134,15 @@ class Parser {
       }
       set_once(body_.matrix_order,
                directive.argument == "row" ? MatrixOrder::row : MatrixOrder::column, directive);
-    } else if (directive.name == "persistent") {
+    } else if (directive.name == "persistent" || directive.name == "concurrent") {
       directive.require_no_argument();
-      body_.is_persistent = true;
+      (directive.name == "persistent" ? body_.is_persistent : body_.is_concurrent) = true;
+      if (body_.is_persistent && body_.is_concurrent) {
+        throw here_
+            .error(sqlstate::invalid_function_definition,
+                   "a function cannot be both persistent and concurrent")
+            .detail("A persistent function keeps state, and a concurrent one promises not to.");
+      }
     } else if (directive.name == "specialize") {
       add_specialized(directive);
     } else if (directive.name == "option") {

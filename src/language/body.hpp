@@ -53,6 +53,7 @@ struct Body {
   std::optional<HelperName> sanity_check;
   std::optional<MatrixOrder> matrix_order;
   bool is_persistent = false;
+  bool is_concurrent = false;
   std::vector<SpecializedName> specialized;
   CompilerOptions options;
   std::vector<HelperName> unexpanded_includes;

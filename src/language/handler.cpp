@@ -1,8 +1,11 @@
 // The language's handlers for calls and for DO.
+#include "language/call_record.hpp"
 #include "language/helpers.hpp"
 #include "language/invocation.hpp"
 #include "language/row_delivery.hpp"
 #include "language/specialization.hpp"
+#include "language/submission.hpp"
+#include "settings/settings.hpp"
 
 extern "C" {
 #include <nodes/parsenodes.h>
@@ -11,17 +14,19 @@ extern "C" {
 namespace plcuda::language {
 namespace {
 
-Datum run(const Procedure& procedure, FunctionCallInfo fcinfo) {
+// Null for the procedure as it is.
+std::shared_ptr<const ReadyProgram> program_for(const Procedure& procedure,
+                                                FunctionCallInfo fcinfo) {
   // The body's own check goes first, so that it protects the include functions too.
   const std::optional<HelperName>& own_check = procedure.body.sanity_check;
   if (own_check) {
     helpers::run_sanity_check(procedure, *own_check, fcinfo);
   }
   if (!procedure.depends_on_arguments()) {
-    return invoke(procedure, procedure.as_is, fcinfo);
+    return nullptr;
   }
   if (!procedure.has_includes()) {
-    return invoke(procedure, *specialize(procedure, nullptr, fcinfo), fcinfo);
+    return specialize(procedure, nullptr, fcinfo);
   }
 
   const Body expanded = parse_body(procedure.text, [&](const HelperName& helper) {
@@ -30,7 +35,26 @@ Datum run(const Procedure& procedure, FunctionCallInfo fcinfo) {
   if (expanded.sanity_check && !own_check) {
     helpers::run_sanity_check(procedure, *expanded.sanity_check, fcinfo);
   }
-  return invoke(procedure, *specialize(procedure, &expanded, fcinfo), fcinfo);
+  return specialize(procedure, &expanded, fcinfo);
+}
+
+Datum run(const Procedure& procedure, FunctionCallInfo fcinfo) {
+  settings::require_enabled();
+  CallRecord record(procedure.oid);
+  supervisor::meet_dispatcher();
+  const std::shared_ptr<const ReadyProgram> special = program_for(procedure, fcinfo);
+  if (special) {
+    record.times.lap(channel::Phase::compile);
+  }
+  const ReadyProgram& program = special ? *special : procedure.as_is;
+  if (Submission* const submission = Submission::of(fcinfo)) {
+    submission->id = invoke_later(procedure, program, fcinfo, record.times, submission->submitter);
+    record.leave_to_agent();
+    PG_RETURN_NULL();
+  }
+  const Datum result = invoke(procedure, program, fcinfo, record.times);
+  record.succeed();
+  return result;
 }
 
 Datum call_function(FunctionCallInfo fcinfo, NameData& name) {

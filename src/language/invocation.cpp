@@ -1,53 +1,70 @@
 #include "language/invocation.hpp"
 
+#include "base/sha256.hpp"
 #include "gstore/images/call_stores.hpp"
 #include "language/arguments.hpp"
+#include "language/call_result.hpp"
+#include "language/later_result.hpp"
+#include "language/placement.hpp"
 #include "language/progress.hpp"
 #include "language/result.hpp"
 #include "language/row_delivery.hpp"
 #include "language/session.hpp"
 #include "language/table_columns.hpp"
-#include "settings/device.hpp"
+#include "pg/messages.hpp"
 #include "settings/settings.hpp"
+#include "supervisor/dispatcher_connection.hpp"
 
 namespace plcuda::language {
 namespace {
 
+using channel::Phase;
+
 class SqlInvocation final : public channel::Invocation {
  public:
-  SqlInvocation(const Procedure& procedure, const ReadyProgram& program, FunctionCallInfo fcinfo)
-      : procedure_(procedure),
+  SqlInvocation(const Procedure& procedure, const ReadyProgram& program, FunctionCallInfo fcinfo,
+                channel::CallTimes& call_times)
+      : Invocation(call_times),
+        procedure_(procedure),
         signature_(procedure.signature),
         program_(program),
-        fcinfo_(fcinfo) {}
+        fcinfo_(fcinfo),
+        options_{.worker = {},
+                 .policy = settings::policy(),
+                 .role = GetOuterUserId(),
+                 .function = {procedure.oid, procedure.version},
+                 .result = layout_of(signature_),
+                 .managed_memory = settings::managed_memory(),
+                 .idle_timeout_ms = settings::idle_timeout_ms(),
+                 .device_memory_limit = settings::call_memory_bytes()} {
+    if (settings::debug() || !settings::include_path().empty() ||
+        !settings::library_path().empty()) {
+      id_with_settings_ = Sha256()
+                              .add(program_.id())
+                              .add(settings::debug() ? "debug" : "")
+                              .add(settings::include_path())
+                              .add(settings::library_path())
+                              .hex();
+    }
+  }
 
   const std::string& module_id() override {
-    if (!settings::debug() && settings::include_path().empty() &&
-        settings::library_path().empty()) {
-      return program_.id();
+    return id_with_settings_.empty() ? program_.id() : id_with_settings_;
+  }
+
+  const channel::ModuleImage& build_module() override {
+    if (!image_ || channel::any_has_changed(image_->own_files)) {
+      const bool warns =
+          !image_ && (!OidIsValid(procedure_.oid) || procedure_.depends_on_arguments());
+      image_ = session::build(program_.program(),
+                              warns ? session::Warnings::show : session::Warnings::hide,
+                              options_.worker.device);
+      image_->traits.is_persistent = program_.is_persistent();
     }
-    id_with_settings_ = fmt::format("{} {} {}\n{}", program_.id(), settings::debug(),
-                                    settings::include_path(), settings::library_path());
-    return id_with_settings_;
+    return *image_;
   }
 
-  channel::ModuleImage build_module() override {
-    const bool was_built_at_creation =
-        OidIsValid(procedure_.oid) && !procedure_.depends_on_arguments();
-    channel::ModuleImage image =
-        session::build(program_.program(),
-                       was_built_at_creation ? session::Warnings::hide : session::Warnings::show);
-    image.traits.is_persistent = program_.is_persistent();
-    return image;
-  }
-
-  channel::CallOptions options() override {
-    return {.function = {procedure_.oid, procedure_.version},
-            .result = layout_of(signature_),
-            .managed_memory = settings::managed_memory(),
-            .idle_timeout_ms = settings::idle_timeout_ms(),
-            .is_on_gpu = settings::chosen_device_type() == compiler::DeviceType::gpu};
-  }
+  const channel::CallOptions& options() override { return options_; }
 
   void write_arguments(channel::ArgumentWriter& writer) override {
     for (size_t i = 0; i < signature_.arguments.size(); ++i) {
@@ -63,76 +80,80 @@ class SqlInvocation final : public channel::Invocation {
 
   void show_progress(channel::Progress progress) override { progress_.update(progress); }
 
-  void take_result(uint64_t word) override {
-    if (!signature_.outputs.empty()) {
-      result_ = {.value = copy_result(word, signature_.outputs.front().value), .isnull = false};
-    }
-  }
-
-  void take_result(std::span<const std::byte> bytes) override {
-    if (signature_.returns_rows()) {
-      rows_ = Rows::copy(bytes);
-    } else {
-      result_ = {.value = copy_result(bytes, signature_.outputs.front().value), .isnull = false};
-    }
-  }
+  void show_output(std::string_view line) override { pg::notice(line); }
+  void take_result(uint64_t word) override { result_.take(word); }
+  void take_result(Bytes bytes) override { result_.take(bytes); }
 
   Datum run() {
+    choose_worker(false);
+    if (!options_.worker.is_shared) {
+      async::wait_for_ordered_calls();
+    }
+    while (!session::call(*this)) {
+      stores_.load_images();
+      times.lap(Phase::transfer);
+    }
+    return result_.deliver(fcinfo_, CallResult::Sets::as_preferred);
+  }
+
+  // Only this backend can load the images that its snapshot sees, so it cannot wait to be asked.
+  int64 submit(Oid submitter) {
+    const int pins = choose_worker(true) ? stores_.load_images() : -1;
+    supervisor::keep_dispatcher_running();
+    times.lap(Phase::transfer);
+    return async::start_local(describe_later_call(procedure_, program_.matrix_order(), submitter),
+                              *this, pins);
+  }
+
+ private:
+  // True if the call needs images.
+  bool choose_worker(bool is_asynchronous) {
     for (size_t i = 0; i < signature_.arguments.size(); ++i) {
       if (is_store(i)) {
         stores_.add(DatumGetObjectId(fcinfo_->args[i].value));
       }
     }
-    while (!session::worker().call(*this)) {
-      stores_.load_images();
-    }
-    if (signature_.outputs.empty()) {
-      PG_RETURN_VOID();
-    }
-    if (signature_.returns_rows()) {
-      return deliver_rows();
-    }
-    result_ = accept_result(result_, signature_.outputs.front(), program_.matrix_order(), fcinfo_);
-    fcinfo_->isnull = result_.isnull;
-    return result_.value;
+    const bool is_concurrent = program_.program().is_concurrent;
+    const std::optional<channel::DeviceId> of_stores = stores_.place();
+    session::describe_worker(options_.worker,
+                             of_stores ? *of_stores : choose_device(is_concurrent, is_asynchronous),
+                             is_concurrent);
+    return of_stores.has_value();
   }
 
- private:
   bool is_store(size_t argument) const {
     return signature_.arguments[argument].passing == Passing::store &&
            !fcinfo_->args[argument].isnull;
-  }
-
-  Datum deliver_rows() {
-    Rows* const rows = rows_ != nullptr ? rows_ : Rows::copy({});
-    rows->accept(signature_, program_.matrix_order(), fcinfo_);
-    return pg::call([&] {
-      return signature_.interface.returns_set ? row_delivery::start_set(rows, fcinfo_)
-                                              : row_delivery::one_record(rows, fcinfo_);
-    });
   }
 
   const Procedure& procedure_;
   const Signature& signature_;
   const ReadyProgram& program_;
   FunctionCallInfo fcinfo_;
+  channel::CallOptions options_;
+  std::optional<channel::ModuleImage> image_;
   std::string id_with_settings_;
   gstore::CallStores stores_;
   ShownProgress progress_{procedure_.oid};
-  NullableDatum result_{.value = 0, .isnull = true};
-  Rows* rows_ = nullptr;
+  CallResult result_{signature_, program_.matrix_order()};
 };
 
 }  // namespace
 
-Datum invoke(const Procedure& procedure, const ReadyProgram& program, FunctionCallInfo fcinfo) {
+Datum invoke(const Procedure& procedure, const ReadyProgram& program, FunctionCallInfo fcinfo,
+             channel::CallTimes& times) {
   if (procedure.signature.interface.returns_set) {
     pg::call([fcinfo] { row_delivery::require_set_context(fcinfo); });
   }
   if (program.is_persistent() && !OidIsValid(procedure.oid)) {
     throw Error(sqlstate::feature_not_supported, "a DO block cannot have #plcuda_persistent");
   }
-  return SqlInvocation(procedure, program, fcinfo).run();
+  return SqlInvocation(procedure, program, fcinfo, times).run();
+}
+
+int64 invoke_later(const Procedure& procedure, const ReadyProgram& program, FunctionCallInfo fcinfo,
+                   channel::CallTimes& times, Oid submitter) {
+  return SqlInvocation(procedure, program, fcinfo, times).submit(submitter);
 }
 
 }  // namespace plcuda::language

@@ -1,10 +1,16 @@
 #pragma once
 
+#include "channel/statistics.hpp"
 #include "language/procedure.hpp"
 
 namespace plcuda::language {
 
-// Runs the program in this backend's worker, and returns what the SQL function is to return.
-Datum invoke(const Procedure& procedure, const ReadyProgram& program, FunctionCallInfo fcinfo);
+// Runs the program in a worker, and returns what the SQL function is to return.
+Datum invoke(const Procedure& procedure, const ReadyProgram& program, FunctionCallInfo fcinfo,
+             channel::CallTimes& times);
+
+// Leaves that to the agent, and returns the ID of the asynchronous call.
+int64 invoke_later(const Procedure& procedure, const ReadyProgram& program, FunctionCallInfo fcinfo,
+                   channel::CallTimes& times, Oid submitter);
 
 }  // namespace plcuda::language

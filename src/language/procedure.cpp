@@ -19,7 +19,10 @@ std::unordered_map<Oid, std::shared_ptr<const Procedure>> cache;
 
 std::string hash_of(const compiler::Program& program, bool is_persistent) {
   Sha256 hash;
-  hash.add(program.source).add(is_persistent ? "persistent" : "fresh");
+  hash.add(program.source)
+      .add(is_persistent           ? "persistent"
+           : program.is_concurrent ? "concurrent"
+                                   : "fresh");
   for (const auto* const list : {&program.libraries, &program.nvcc_flags, &program.architectures}) {
     for (const std::string& item : *list) {
       hash.add(item);

@@ -19,18 +19,6 @@ void drop_rows(Datum call_site) {
   MemoryContextDelete(std::exchange(site.rows, nullptr)->memory());
 }
 
-void materialize(Rows& rows, FunctionCallInfo fcinfo) {
-  ReturnSetInfo& info = set_info(fcinfo);
-  MemoryContext caller = MemoryContextSwitchTo(info.econtext->ecxt_per_query_memory);
-  info.returnMode = SFRM_Materialize;
-  info.setDesc = CreateTupleDescCopy(rows.description());
-  info.setResult =
-      tuplestore_begin_heap((info.allowedModes & SFRM_Materialize_Random) != 0, false, work_mem);
-  MemoryContextSwitchTo(caller);
-  rows.store_all(info.setResult, CallSite::of(fcinfo));
-  MemoryContextDelete(rows.memory());
-}
-
 }  // namespace
 
 void require_set_context(FunctionCallInfo fcinfo) {
@@ -48,13 +36,25 @@ Datum one_record(Rows* rows, FunctionCallInfo fcinfo) {
   return record;
 }
 
+Datum whole_set(Rows* rows, FunctionCallInfo fcinfo) {
+  ReturnSetInfo& info = set_info(fcinfo);
+  MemoryContext caller = MemoryContextSwitchTo(info.econtext->ecxt_per_query_memory);
+  info.returnMode = SFRM_Materialize;
+  info.setDesc = CreateTupleDescCopy(rows->description());
+  info.setResult =
+      tuplestore_begin_heap((info.allowedModes & SFRM_Materialize_Random) != 0, false, work_mem);
+  MemoryContextSwitchTo(caller);
+  rows->store_all(info.setResult, CallSite::of(fcinfo));
+  MemoryContextDelete(rows->memory());
+  return 0;
+}
+
 // In FROM the rows end in a tuplestore either way, and filling it here saves a call for each.
 Datum start_set(Rows* rows, FunctionCallInfo fcinfo) {
   ReturnSetInfo& info = set_info(fcinfo);
   if ((info.allowedModes & SFRM_Materialize_Preferred) != 0 ||
       (info.allowedModes & SFRM_ValuePerCall) == 0) {
-    materialize(*rows, fcinfo);
-    return 0;
+    return whole_set(rows, fcinfo);
   }
   CallSite& site = CallSite::of(fcinfo);
   RegisterExprContextCallback(info.econtext, drop_rows, PointerGetDatum(&site));

@@ -11,6 +11,7 @@ void require_set_context(FunctionCallInfo fcinfo);
 
 // Each takes the rows over, and returns what the function is to return.
 Datum one_record(Rows* rows, FunctionCallInfo fcinfo);
+Datum whole_set(Rows* rows, FunctionCallInfo fcinfo);
 Datum start_set(Rows* rows, FunctionCallInfo fcinfo);
 
 // While this is true, the executor calls only to get the next row.

@@ -31,6 +31,17 @@ T* allocate(MemoryContext memory, size_t count, int flags = MCXT_ALLOC_ZERO) {
   }));
 }
 
+// For a caller that takes any record. May raise.
+TupleDesc describe_columns(const Signature& signature) {
+  TupleDesc description = CreateTemplateTupleDesc(static_cast<int>(signature.outputs.size()));
+  for (int i = 0; i < description->natts; ++i) {
+    TupleDescInitEntry(description, static_cast<AttrNumber>(i + 1),
+                       signature.interface.outputs[i].name.c_str(),
+                       signature.outputs[i].value.declared, signature.outputs[i].type_modifier, 0);
+  }
+  return description;
+}
+
 }  // namespace
 
 struct Rows::Column {
@@ -74,7 +85,7 @@ void Rows::describe(const Signature& signature, FunctionCallInfo fcinfo) {
     if (is_record_) {
       get_call_result_type(fcinfo, nullptr, &description);
       description =
-          description != nullptr ? BlessTupleDesc(description) : CreateTemplateTupleDesc(0);
+          BlessTupleDesc(description != nullptr ? description : describe_columns(signature));
     } else {
       description = CreateTemplateTupleDesc(1);
       TupleDescInitEntry(description, 1, "column", signature.outputs.front().value.declared, -1, 0);

@@ -1,7 +1,7 @@
 #include "language/session.hpp"
 
 #include "base/text.hpp"
-#include "channel/worker_command.hpp"
+#include "channel/caller.hpp"
 #include "compiler/builder.hpp"
 #include "compiler/toolkit.hpp"
 #include "pg/descriptor_quota.hpp"
@@ -10,71 +10,41 @@
 #include "settings/device.hpp"
 #include "settings/installation.hpp"
 #include "settings/settings.hpp"
-
-extern "C" {
-#include <storage/ipc.h>
-}
+#include "supervisor/dispatcher_connection.hpp"
 
 namespace plcuda::language::session {
 namespace {
 
-using compiler::DeviceType;
 using settings::chosen_device_type;
 using settings::support_files;
 
-// The most that a worker or a build has open at once, which is while it starts a child.
-constexpr int descriptors_for_a_child = 8;
-
-class Worker {
- public:
-  Worker() : client_(command(), pg::latch_waiter(), pg::notice) {}
-
-  bool fits_settings() const {
-    return device_type_ == chosen_device_type() && cuda_home_ == settings::cuda_home() &&
-           device_id_ == settings::device_id() && memory_limit_ == settings::host_memory_bytes();
-  }
-
-  channel::WorkerClient& client() { return client_; }
-
- private:
-  Command command() const {
-    const channel::GpuChoice device =
-        device_type_ == DeviceType::cpu
-            ? channel::GpuChoice{support_files().cpu_runtime(), 0}
-            : channel::GpuChoice{compiler::Toolkit::locate(cuda_home_).runtime(), device_id_};
-    Command command = channel::worker_command(support_files().worker(), channel::WorkerMode::serve,
-                                              device, settings::keeper_directory());
-    command.memory_limit = memory_limit_;
-    return command;
-  }
-
-  DeviceType device_type_ = chosen_device_type();
-  std::string cuda_home_{settings::cuda_home()};
-  int device_id_ = settings::device_id();
-  uint64_t memory_limit_ = settings::host_memory_bytes();
-  pg::DescriptorQuota descriptors_{descriptors_for_a_child};
-  channel::WorkerClient client_;
+struct Workers {
+  channel::Caller caller{supervisor::connect_to_dispatcher, pg::latch_waiter()};
+  std::list<pg::DescriptorQuota> descriptors;
 };
 
-std::unique_ptr<Worker> current_worker;
-
-// Not before_shmem_exit, whose stack others expect to find as they left it.
-void stop_worker_at_exit() {
-  static bool registered = false;
-  if (!registered) {
-    pg::call(
-        [] { on_shmem_exit([](int /*code*/, Datum /*unused*/) { current_worker.reset(); }, 0); });
-    registered = true;
+// Finding the toolkit takes longer than a call.
+const std::string& runtime_for(channel::DeviceId device) {
+  static const std::string for_cpu = support_files().cpu_runtime();
+  static std::optional<std::pair<std::string, std::string>> home_and_runtime;
+  if (channel::is_cpu(device)) {
+    return for_cpu;
   }
+  if (const std::string_view home = settings::cuda_home();
+      !home_and_runtime || home_and_runtime->first != home) {
+    home_and_runtime.emplace(home, compiler::Toolkit::locate(home).runtime());
+  }
+  return home_and_runtime->second;
 }
 
 }  // namespace
 
-channel::ModuleImage build(const compiler::Program& program, Warnings warnings) {
-  const pg::DescriptorQuota descriptors(descriptors_for_a_child);
+channel::ModuleImage build(const compiler::Program& program, Warnings warnings,
+                           std::optional<channel::DeviceId> device) {
+  const pg::DescriptorQuota descriptors(pg::descriptors_for_a_child);
   const compiler::Builder builder(
       {.device_type = chosen_device_type(),
-       .device_id = settings::device_id(),
+       .device_id = device ? channel::number_of(*device) : settings::device_id().value_or(0),
        .cuda_home = std::string(settings::cuda_home()),
        .support = support_files(),
        .own_files = {settings::include_path(), settings::library_path()},
@@ -92,13 +62,23 @@ channel::ModuleImage build(const compiler::Program& program, Warnings warnings) 
   return std::move(module.image);
 }
 
-channel::WorkerClient& worker() {
-  if (!current_worker || !current_worker->fits_settings()) {
-    stop_worker_at_exit();
-    current_worker.reset();
-    current_worker = std::make_unique<Worker>();
+void describe_worker(channel::dispatcher::WorkerKind& kind, channel::DeviceId device,
+                     bool is_shared) {
+  kind.is_shared = is_shared;
+  kind.database = MyDatabaseId;
+  kind.device = device;
+  kind.host_memory_limit = settings::host_memory_bytes();
+  runtime_for(device).copy(kind.runtime.data(), kind.runtime.size() - 1);
+}
+
+bool call(channel::Invocation& invocation) {
+  // Never destroyed: when the process ends, the dispatcher takes back what it held.
+  static auto* const workers = new Workers;
+  constexpr size_t most_new_kinds = 2;
+  while (workers->descriptors.size() < workers->caller.kinds_in_use() + most_new_kinds) {
+    workers->descriptors.emplace_back(channel::Caller::descriptors_for_a_worker);
   }
-  return current_worker->client();
+  return workers->caller.call(invocation);
 }
 
 }  // namespace plcuda::language::session

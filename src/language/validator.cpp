@@ -3,6 +3,7 @@
 #include "language/helpers.hpp"
 #include "language/session.hpp"
 #include "pg/messages.hpp"
+#include "settings/settings.hpp"
 
 extern "C" {
 #include <utils/guc.h>
@@ -34,7 +35,8 @@ Datum validate(FunctionCallInfo fcinfo) {
   const std::shared_ptr<const Procedure> procedure = Procedure::find(function);
   helpers::validate(*procedure);
   warn_of_unstated_order(procedure->body);
-  if (!procedure->depends_on_arguments()) {
+  // A build may have to ask the GPU what it is.
+  if (!procedure->depends_on_arguments() && settings::is_enabled()) {
     try {
       session::build(procedure->as_is.program(), session::Warnings::show);
     } catch (const compiler::NeedsGpu& error) {

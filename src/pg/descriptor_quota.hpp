@@ -8,6 +8,9 @@ extern "C" {
 
 namespace plcuda::pg {
 
+// The most that are open at once while a child starts.
+inline constexpr int descriptors_for_a_child = 8;
+
 // Tells PostgreSQL of descriptors that it did not open, so that it leaves room for them.
 class DescriptorQuota {
  public:

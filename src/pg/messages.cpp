@@ -7,7 +7,6 @@ extern "C" {
 }
 
 namespace plcuda::pg {
-namespace {
 
 std::string escape_invalid(std::string_view text) {
   std::string escaped;
@@ -23,8 +22,6 @@ std::string escape_invalid(std::string_view text) {
   }
   return escaped;
 }
-
-}  // namespace
 
 void report(int level, const Error& message) {
   const SqlState state = message.state();

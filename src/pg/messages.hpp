@@ -7,8 +7,10 @@
 
 namespace plcuda::pg {
 
-// Sends a message at an ereport level; at ERROR it throws ServerError. Bytes that are not valid in
-// the database's encoding appear as \xNN.
+// Bytes that are not valid in the database's encoding become \xNN.
+std::string escape_invalid(std::string_view text);
+
+// Sends a message, so escaped, at an ereport level. At ERROR it throws ServerError.
 void report(int level, const Error& message);
 
 void notice(std::string_view text);

@@ -8,5 +8,6 @@ namespace plcuda::settings {
 compiler::SupportFiles support_files();
 Path cache_directory();
 Path keeper_directory();
+Path dispatcher_directory();
 
 }  // namespace plcuda::settings

@@ -8,6 +8,7 @@
 
 extern "C" {
 #include <utils/guc.h>
+#include <utils/timestamp.h>
 }
 
 namespace plcuda::settings {
@@ -15,6 +16,8 @@ namespace {
 
 using channel::ManagedMemory;
 
+constexpr int any_device = -1;
+constexpr int most_cpu_devices = 16;
 constexpr int half_of_memory = -1;
 constexpr int share_of_device = -1;
 
@@ -22,7 +25,11 @@ int device_type_value = static_cast<int>(DeviceChoice::automatic);
 char* cuda_home_value = nullptr;
 char* include_path_value = nullptr;
 char* library_path_value = nullptr;
-int device_id_value = 0;
+bool enabled_value = true;
+int max_workers_value = 8;
+int device_id_value = any_device;
+int cpu_devices_value = 1;
+int memory_limit_value = 0;
 bool debug_value = false;
 int managed_memory_value = static_cast<int>(ManagedMemory::requested);
 int idle_timeout_value = 60'000;
@@ -79,6 +86,13 @@ void define_integer(const char* name, const char* description, const char* more,
 
 // Each one chooses what runs, where, or within which limits, so all are for superusers.
 void define() {
+  DefineCustomBoolVariable("plcuda.enabled", "Allows PL/CUDA to run.",
+                           "Turning it off ends every process that uses a GPU.", &enabled_value,
+                           enabled_value, PGC_SIGHUP, 0, nullptr, nullptr, nullptr);
+  DefineCustomIntVariable("plcuda.max_workers", "Most private workers in the whole server.",
+                          nullptr, &max_workers_value, max_workers_value, 1,
+                          channel::dispatcher::most_private_workers, PGC_SIGHUP, 0, nullptr,
+                          nullptr, nullptr);
   DefineCustomEnumVariable("plcuda.device_type", "What kernels run on.",
                            "auto takes the CPU only where the machine has no NVIDIA GPU.",
                            &device_type_value, device_type_value, device_type_names, PGC_SUSET, 0,
@@ -90,8 +104,14 @@ void define() {
                      include_path_value);
   define_search_path("plcuda.library_path", "Directories of libraries for functions.",
                      library_path_value);
-  define_integer("plcuda.device_id", "Number of the GPU that functions run on.", nullptr,
-                 device_id_value, 0, 0);
+  define_integer("plcuda.device_id", "Number of the GPU that functions run on.",
+                 "-1 chooses one for each call.", device_id_value, any_device, 0);
+  DefineCustomIntVariable("plcuda.cpu_devices", "Number of CPU devices.",
+                          "More than one simulates a machine with several GPUs.",
+                          &cpu_devices_value, cpu_devices_value, 1, most_cpu_devices, PGC_SUSET, 0,
+                          nullptr, nullptr, nullptr);
+  define_integer("plcuda.memory_limit", "Device memory that one call can allocate.",
+                 "0 means no limit.", memory_limit_value, 0, GUC_UNIT_KB);
   DefineCustomBoolVariable("plcuda.debug",
                            "Builds functions for debugging, and keeps their source.", nullptr,
                            &debug_value, debug_value, PGC_SUSET, 0, nullptr, nullptr, nullptr);
@@ -112,11 +132,30 @@ void define() {
   MarkGUCPrefixReserved("plcuda");
 }
 
+bool is_enabled() { return enabled_value; }
+
+void require_enabled() {
+  if (!enabled_value) {
+    throw channel::dispatcher::disabled();
+  }
+}
+
+channel::dispatcher::Policy policy() {
+  return {.read_at = PgReloadTime,
+          .max_workers = static_cast<uint32_t>(max_workers_value),
+          .is_enabled = enabled_value};
+}
+
+std::optional<int> device_id() {
+  return device_id_value != any_device ? std::optional(device_id_value) : std::nullopt;
+}
+
 DeviceChoice device_type() { return static_cast<DeviceChoice>(device_type_value); }
 std::string_view cuda_home() { return cuda_home_value; }
 std::string_view include_path() { return include_path_value; }
 std::string_view library_path() { return library_path_value; }
-int device_id() { return device_id_value; }
+int cpu_devices() { return cpu_devices_value; }
+uint64_t call_memory_bytes() { return static_cast<uint64_t>(memory_limit_value) << 10; }
 bool debug() { return debug_value; }
 ManagedMemory managed_memory() { return static_cast<ManagedMemory>(managed_memory_value); }
 uint32_t idle_timeout_ms() { return idle_timeout_value; }

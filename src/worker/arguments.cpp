@@ -5,17 +5,23 @@
 #include "worker/gpu.hpp"
 #include "worker/gpu_memory.hpp"
 #include "worker/images.hpp"
+#include "worker/per_lane.hpp"
 #include "worker/running_call.hpp"
 
 namespace plcuda::worker {
 namespace {
 
-const channel::Request* current_request = nullptr;
-std::byte* current_bytes = nullptr;
+struct State {
+  const channel::Request* current_request = nullptr;
+  std::byte* current_bytes = nullptr;
+};
+
+PerLane<State> lane;
 
 Error no_such_argument(long index) {
   return Error(sqlstate::external_routine_exception, "PLCUDA_ARG_ISNULL({}) is out of range", index)
-      .detail("The function has {} arguments, numbered from 0.", current_request->argument_count);
+      .detail("The function has {} arguments, numbered from 0.",
+              lane->current_request->argument_count);
 }
 
 void pin_range(std::byte* start, size_t size) {
@@ -28,8 +34,8 @@ void pin_range(std::byte* start, size_t size) {
 }  // namespace
 
 std::span<std::byte> argument_bytes(int index) {
-  const channel::Argument& argument = current_request->arguments[index];
-  return argument.is_in_buffer() ? std::span(current_bytes + argument.word, argument.size)
+  const channel::Argument& argument = lane->current_request->arguments[index];
+  return argument.is_in_buffer() ? std::span(lane->current_bytes + argument.word, argument.size)
                                  : std::span<std::byte>();
 }
 
@@ -42,7 +48,7 @@ std::span<std::byte> Arguments::map(const channel::Request& request) {
 
 const uint64_t* Arguments::prepare(const channel::Request& request,
                                    const channel::ModuleTraits& traits) {
-  current_request = &request;
+  lane->current_request = &request;
   std::span<std::byte> bytes = map(request);
   for (const channel::Argument& argument : request.given_arguments()) {
     if (argument.kind == channel::Argument::Kind::store) {
@@ -60,7 +66,7 @@ const uint64_t* Arguments::prepare(const channel::Request& request,
       pin(channel::SharedBuffer::capacity_for(bytes.size()));
     }
   }
-  current_bytes = bytes.data();
+  lane->current_bytes = bytes.data();
   for (size_t i = 0; i < request.argument_count; ++i) {
     const channel::Argument& argument = request.arguments[i];
     words_[i] = argument.kind == channel::Argument::Kind::empty_store ? 0
@@ -80,8 +86,8 @@ void Arguments::end_call() {
 }
 
 std::optional<size_t> Arguments::extent(const void* address) const {
-  for (size_t i = 0; i < current_request->argument_count; ++i) {
-    const size_t size = current_request->arguments[i].size;
+  for (size_t i = 0; i < lane->current_request->argument_count; ++i) {
+    const size_t size = lane->current_request->arguments[i].size;
     if (const uint64_t offset = abi::to_word(address) - words_[i]; offset < size) {
       return size - offset;
     }
@@ -106,6 +112,8 @@ void Arguments::pin_each_for_this_call(const channel::Request& request) {
   }
 }
 
+void Arguments::wipe() { words_ = {}; }
+
 void Arguments::unpin() {
   if (std::exchange(pinned_size_, 0) != 0) {
     cuda::host_unregister(buffer_.data());
@@ -116,7 +124,7 @@ void Arguments::unpin() {
 
 bool plcuda_argument_is_null(long index) {
   using namespace plcuda;
-  const channel::Request& request = *worker::current_request;
+  const channel::Request& request = *worker::lane->current_request;
   if (index < 0 || index >= request.argument_count) {
     worker::running_call::fail(worker::no_such_argument(index));
   }

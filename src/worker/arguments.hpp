@@ -29,6 +29,8 @@ class Arguments {
   // Once the device is idle.
   void end_call();
 
+  void wipe();
+
   // Must come before the buffer is trimmed.
   void unpin();
 

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "base/text.hpp"
 #include "worker/cpu_device.hpp"
+#include "worker/device_budget.hpp"
 #include "worker/gpu.hpp"
 #include "worker/gpu_launches.hpp"
 #include "worker/gpu_memory.hpp"
@@ -12,6 +14,7 @@
 #include "worker/host_heap.hpp"
 #include "worker/images.hpp"
 #include "worker/library_state.hpp"
+#include "worker/per_lane.hpp"
 #include "worker/result.hpp"
 #include "worker/running_call.hpp"
 #include "worker/threads.hpp"
@@ -42,11 +45,16 @@ void prepare_gpu(const channel::Request& request, const channel::ModuleTraits& t
     }
   }
   gpu::require_full_waits(traits.needs_full_waits);
+  gpu::require_device_waits(traits.has_unseen_streams);
+  device_budget::begin_call(request.device_memory_limit);
   gpu_memory::begin_call(request.managed_memory, traits.checks_accesses);
 }
 
 // Waits for what the function left running.
 std::optional<Error> finish_gpu_work() {
+  if (lanes::are_shared) {
+    gpu::note_queued_work();  // Another call's fault may have failed any of this one's requests.
+  }
   cuda::Status status = gpu::synchronize();
   if (status == cuda::success) {
     status = gpu::synchronize_visited_devices();
@@ -61,8 +69,8 @@ std::optional<Error> finish_gpu_work() {
   if (const auto allocation = running_call::failed_allocation()) {
     return Error(sqlstate::out_of_memory,
                  "PL/CUDA function ran out of memory and failed on the GPU")
-        .detail("{} could not provide {} bytes. Then: {}.", allocation->function, allocation->size,
-                gpu::describe(status));
+        .detail("{} could not provide {} bytes{}. Then: {}.", allocation->function,
+                allocation->size, allocation->cause(), gpu::describe(status));
   }
   return fault;
 }
@@ -79,6 +87,7 @@ void add_gpu_failure(std::optional<Error>& failure, Error gpu_failure) {
 }
 
 void free_leftovers(bool used_gpu) {
+  gpu::forget_streams();
   handles::destroy_all();
   if (used_gpu) {
     gpu_memory::end_call();
@@ -99,7 +108,30 @@ void leave_all_to_libraries() {
   }
 }
 
-// Static destructors come first, since they free what they own.
+// The function cannot know why it got no memory.
+void explain_refusal(Error& failure) {
+  const auto allocation = running_call::failed_allocation();
+  if (allocation && allocation->is_over_limit && !contains(failure.detail(), "memory_limit")) {
+    const std::string own = failure.detail();
+    failure = std::move(failure).detail("{}{}{} could not provide {} bytes{}.", own,
+                                        own.empty() ? "" : " ", allocation->function,
+                                        allocation->size, allocation->cause());
+  }
+}
+
+// A failure in the shared worker stands only if no other call can have had a part in it.
+void doubt_failure(Outcome& outcome) {
+  if (running_call::worker_must_retire()) {
+    running_call::fail(std::move(*outcome.failure));  // No call here can succeed any more.
+  }
+  if (const auto allocation = running_call::failed_allocation();
+      allocation && !allocation->is_over_limit) {
+    outcome = {.reply = {.kind = channel::Reply::Kind::doubtful}, .failure = std::nullopt};
+  }
+}
+
+// Static destructors come first, since they free what they own. The only statics in the shared
+// worker are libraries' caches, which stay.
 void remove_traces(Module& module, Arguments& arguments, bool used_gpu) {
   const channel::ModuleTraits& traits = module.traits();
   if (threads::any_left()) {
@@ -108,11 +140,13 @@ void remove_traces(Module& module, Arguments& arguments, bool used_gpu) {
   if (traits.uses_library_state) {  // A stream may point into the module or its memory.
     reset_library_state();
   }
-  if (!traits.is_persistent && (traits.has_statics || running_call::module_must_unload()) &&
-      !threads::any_left()) {
-    module.unload();
+  if (!lanes::are_shared) {
+    if (!traits.is_persistent && (traits.has_statics || running_call::module_must_unload()) &&
+        !threads::any_left()) {
+      module.unload();
+    }
+    std::fflush(nullptr);
   }
-  std::fflush(nullptr);
   if (traits.needs_own_process && !traits.is_persistent) {
     running_call::retire_worker();
   }
@@ -140,6 +174,7 @@ Outcome perform_call(const channel::Request& request, Module& module, Arguments&
   const channel::ResultLayout layout = request.result;
   Outcome outcome;
   abi::Call call{};
+  running_call::begin();
   try {
     cpu_device::begin_call(traits);
     if (traits.uses_gpu) {
@@ -150,7 +185,7 @@ Outcome perform_call(const channel::Request& request, Module& module, Arguments&
     }
     call.arguments = arguments.prepare(request, traits);
     abi::EntryPoint* const entry = module.entry_point();
-    running_call::begin();
+    running_call::forget_loading();
     running_call::run(entry, call);
   } catch (const images::Missing&) {
     outcome.reply.kind = channel::Reply::Kind::image_missing;
@@ -170,6 +205,12 @@ Outcome perform_call(const channel::Request& request, Module& module, Arguments&
       outcome.failure = error;
     }
   }
+  if (outcome.failure) {
+    explain_refusal(*outcome.failure);
+    if (lanes::are_shared) {
+      doubt_failure(outcome);
+    }
+  }
   remove_traces(module, arguments, used_gpu);
   images::end_call();
   return outcome;
@@ -177,10 +218,10 @@ Outcome perform_call(const channel::Request& request, Module& module, Arguments&
 
 void discard(Module& module) {
   module.unload();
-  if (module.traits().is_persistent && module.traits().links_own_library) {
+  if (module.traits().links_own_library) {
     running_call::retire_worker();  // Some of what it has kept may be the library's.
   }
-  if (module.traits().is_persistent && !running_call::worker_must_retire()) {
+  if (!running_call::worker_must_retire()) {
     if (gpu::is_open()) {
       gpu::synchronize();
     }

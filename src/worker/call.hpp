@@ -15,7 +15,7 @@ struct Outcome {
 Outcome perform_call(const channel::Request& request, Module& module, Arguments& arguments,
                      channel::SharedBuffer& result_buffer);
 
-// Between calls: unloads the module, and frees what it has kept.
+// Between calls: unloads a persistent module, and frees what it has kept.
 void discard(Module& module);
 
 }  // namespace plcuda::worker

@@ -3,13 +3,14 @@
 #include <dlfcn.h>
 
 #include "device/link.hpp"
+#include "worker/per_lane.hpp"
 #include "worker/running_call.hpp"
 
 namespace plcuda::worker::cpu_device {
 namespace {
 
 const device::DeviceServices* services = nullptr;
-bool checking_accesses = false;
+std::atomic<bool> checking_accesses = false;
 
 void leave_last_words(const Error& error) {
   channel::Failure& words = running_call::last_words();
@@ -20,8 +21,8 @@ void leave_last_words(const Error& error) {
   }
   words.store(
       Error(sqlstate::out_of_memory, "PL/CUDA function ran out of memory, and {}", error.message())
-          .detail("{} could not provide {} bytes. {}", allocation->function, allocation->size,
-                  error.detail())
+          .detail("{} could not provide {} bytes{}. {}", allocation->function, allocation->size,
+                  allocation->cause(), error.detail())
           .hint("Check each allocation. plcuda.host_memory_limit bounds the CPU device."));
 }
 
@@ -32,11 +33,17 @@ bool in_kernel() {
 }  // namespace
 
 void connect_if_cpu(void* runtime) {
-  static constexpr device::WorkerServices ours{leave_last_words};
+  static constexpr device::WorkerServices ours{
+      .leave_last_words = leave_last_words,
+      .lane = [] { return lanes::current; },
+      .enter_lane = [](size_t lane) { lanes::current = lane; },
+  };
   if (void* const connect = dlsym(runtime, device::connect_symbol)) {
     services = reinterpret_cast<device::Connect*>(connect)(&ours);
   }
 }
+
+bool is_in_use() { return services != nullptr; }
 
 void begin_call(const channel::ModuleTraits& traits) {
   if (services != nullptr) {

@@ -11,6 +11,8 @@ namespace plcuda::worker::cpu_device {
 // `runtime` is from dlopen.
 void connect_if_cpu(void* runtime);
 
+bool is_in_use();
+
 void begin_call(const channel::ModuleTraits& traits);
 void note_heap_block(const void* block, size_t size);
 void add_image(Bytes image);

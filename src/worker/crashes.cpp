@@ -5,8 +5,10 @@
 
 #include <csignal>
 #include <cstdlib>
+#include <memory>
 
 #include "worker/cpu_device.hpp"
+#include "worker/per_lane.hpp"
 #include "worker/running_call.hpp"
 
 namespace plcuda::worker::crashes {
@@ -16,10 +18,16 @@ namespace {
 constexpr rlim_t largest_stack = rlim_t{256} << 20;
 constexpr uintptr_t guard_gap = uintptr_t{1} << 20;
 
-uintptr_t stack_low = 0;
-uintptr_t stack_high = 0;
-std::atomic<bool> reading_result = false;
-alignas(16) std::byte signal_stack[size_t{256} << 10];
+constexpr size_t signal_stack_bytes = size_t{256} << 10;
+
+struct State {
+  uintptr_t stack_low = 0;
+  uintptr_t stack_high = 0;
+  std::atomic<bool> reading_result = false;
+  std::unique_ptr<std::byte[]> signal_stack;
+};
+
+PerLane<State> lane;
 
 // Formats without allocating, since the heap may be what is broken.
 template <size_t Size, class... Args>
@@ -49,20 +57,22 @@ void explain(channel::Failure& failure, int signal, uintptr_t address) {
   write(failure.detail, "");
   write(failure.hint, "");
 
-  if (bad_address && reading_result) {
+  if (bad_address && lane->reading_result) {
     failure.state = sqlstate::external_routine_invocation_exception;
     write(failure.message, "PL/CUDA function returned an invalid pointer");
     write(failure.detail, "The result could not be read at address {:#x}.", address);
     write(failure.hint, "Return a C string as plcuda::text(string).");
-  } else if (bad_address && address >= stack_low - guard_gap && address < stack_high) {
+  } else if (bad_address && address >= lane->stack_low - guard_gap && address < lane->stack_high) {
     write(failure.message, "PL/CUDA function crashed: stack overflow");
-    write(failure.detail, "The stack holds {} kB.", (stack_high - stack_low) >> 10);
+    write(failure.detail, "The stack holds {} kB.", (lane->stack_high - lane->stack_low) >> 10);
     write(failure.hint, "Look for endless recursion, and put large arrays on the heap.");
   } else if (const auto allocation = running_call::failed_allocation()) {
     failure.state = sqlstate::out_of_memory;
     write(failure.message, "PL/CUDA function ran out of memory and crashed: {}", cause_of(signal));
-    write(failure.detail, "{} could not provide {} bytes.", allocation->function, allocation->size);
-    write(failure.hint, "Check each allocation. plcuda.host_memory_limit bounds host memory.");
+    write(failure.detail, "{} could not provide {} bytes{}.", allocation->function,
+          allocation->size, allocation->cause());
+    write(failure.hint, "Check each allocation.{}",
+          allocation->is_over_limit ? "" : " plcuda.host_memory_limit bounds host memory.");
   } else if (bad_address) {
     write(failure.detail, "Host code accessed address {:#x}.", address);
   }
@@ -87,29 +97,33 @@ void on_fatal_signal(int signal, siginfo_t* info, void* /*context*/) {
 }
 
 void measure_stack() {
-  rlimit limit{};
-  getrlimit(RLIMIT_STACK, &limit);
-  limit.rlim_cur = std::min(limit.rlim_cur, largest_stack);
-  setrlimit(RLIMIT_STACK, &limit);
-
   pthread_attr_t attributes;
   if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
     void* low = nullptr;
     size_t size = 0;
     pthread_attr_getstack(&attributes, &low, &size);
     pthread_attr_destroy(&attributes);
-    stack_low = reinterpret_cast<uintptr_t>(low);
-    stack_high = stack_low + size;
+    lane->stack_low = reinterpret_cast<uintptr_t>(low);
+    lane->stack_high = lane->stack_low + size;
   }
 }
 
 }  // namespace
 
-void install_handlers() {
+void prepare_thread() {
   measure_stack();
-
-  const stack_t alternate{.ss_sp = signal_stack, .ss_flags = 0, .ss_size = sizeof signal_stack};
+  lane->signal_stack = std::make_unique_for_overwrite<std::byte[]>(signal_stack_bytes);
+  const stack_t alternate{
+      .ss_sp = lane->signal_stack.get(), .ss_flags = 0, .ss_size = signal_stack_bytes};
   sigaltstack(&alternate, nullptr);
+}
+
+void install_handlers() {
+  rlimit limit{};
+  getrlimit(RLIMIT_STACK, &limit);
+  limit.rlim_cur = std::min(limit.rlim_cur, largest_stack);
+  setrlimit(RLIMIT_STACK, &limit);
+
   struct sigaction action {};
   action.sa_sigaction = on_fatal_signal;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK;
@@ -119,12 +133,12 @@ void install_handlers() {
   std::set_terminate(on_terminate);
 }
 
-ReadingResult::ReadingResult() { reading_result = true; }
-ReadingResult::~ReadingResult() { reading_result = false; }
+ReadingResult::ReadingResult() { lane->reading_result = true; }
+ReadingResult::~ReadingResult() { lane->reading_result = false; }
 
 bool is_on_stack(const void* address) {
   const auto number = reinterpret_cast<uintptr_t>(address);
-  return number >= stack_low && number < stack_high;
+  return number >= lane->stack_low && number < lane->stack_high;
 }
 
 }  // namespace plcuda::worker::crashes

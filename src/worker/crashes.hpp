@@ -3,8 +3,10 @@
 
 namespace plcuda::worker::crashes {
 
-// On the thread that will run functions.
 void install_handlers();
+
+// On the thread of each lane.
+void prepare_thread();
 
 // While one exists, a bad address is blamed on the pointer that the function returned.
 class ReadingResult {

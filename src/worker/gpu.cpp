@@ -4,13 +4,14 @@
 #include <set>
 
 #include "worker/gpu_waits.hpp"
+#include "worker/per_lane.hpp"
 #include "worker/running_call.hpp"
 
 namespace plcuda::worker::gpu {
 namespace {
 
 int chosen_device = 0;
-bool opened = false;
+PerLane<bool> opened;  // CUDA has a current device for each thread.
 std::mutex visited_mutex;
 std::set<int> visited_devices;
 std::atomic<bool> any_visited = false;
@@ -49,7 +50,7 @@ void require_device() {
   if (chosen_device >= count) {
     throw unavailable(fmt::format("GPU {} does not exist", chosen_device))
         .detail("The server can see {} GPU{}, numbered from 0.", count, count == 1 ? "" : "s")
-        .hint("Change plcuda.device_id.");
+        .hint("Change plcuda.device_id, or the option \"pinning\" of a store.");
   }
 }
 
@@ -64,7 +65,7 @@ void check_opening(cuda::Status status) {
 
 void choose(int device_id) { chosen_device = device_id; }
 int device_id() { return chosen_device; }
-bool is_open() { return opened; }
+bool is_open() { return *opened; }
 
 int architecture() {
   require_device();
@@ -80,7 +81,7 @@ void open() {
   check_opening(cuda::set_device(chosen_device));
   // Every long wait sleeps, in libraries too. gpu_waits.cpp keeps the short ones short.
   check_opening(cuda::set_device_flags(cuda::schedule_blocking_sync));
-  opened = true;
+  *opened = true;
 }
 
 std::string describe(cuda::Status status) {
@@ -124,6 +125,10 @@ cuda::Status synchronize_visited_devices() {
 }
 
 PLCUDA_INTERCEPT(cuda::Status, cudaSetDevice, int device) {
+  if (lanes::are_shared && device != chosen_device) {
+    running_call::retire_worker();  // Which sends the call to a private one.
+    running_call::fail(Error(sqlstate::feature_not_supported, "the shared worker has one GPU"));
+  }
   const cuda::Status status = cuda::set_device(device);
   is_on_chosen_device();
   return status;

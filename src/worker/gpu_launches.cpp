@@ -8,14 +8,19 @@
 #include "plcuda/abi.h"
 #include "worker/gpu.hpp"
 #include "worker/gpu_waits.hpp"
+#include "worker/per_lane.hpp"
 #include "worker/typed/arrays.hpp"
 
 namespace plcuda::worker::gpu {
 namespace {
 
-std::mutex mutex;
-std::optional<Error> unchecked;
-std::atomic<bool> any_unchecked = false;
+struct State {
+  std::mutex mutex;
+  std::optional<Error> unchecked;
+  std::atomic<bool> any_unchecked = false;
+};
+
+PerLane<State> lane;
 
 struct Launch {
   cuda::Dim3 grid;
@@ -26,15 +31,15 @@ struct Launch {
 
 cuda::Status note_launch(cuda::Status status, const Launch& launch) {
   note_queued_work();
-  if (!cuda::is_own_stream(launch.stream)) {
-    require_full_waits(true);
+  if (status == cuda::success && !cuda::is_own_stream(launch.stream)) {
+    note_other_stream(launch.stream);
   }
   if (status != cuda::success) {
-    const std::lock_guard lock(mutex);
-    if (!any_unchecked.exchange(true)) {
+    const std::lock_guard lock(lane->mutex);
+    if (!lane->any_unchecked.exchange(true)) {
       // NOLINTNEXTLINE(misc-misplaced-const): it mistakes the binding for a declaration.
       const auto& [grid, block, shared_bytes, stream] = launch;
-      unchecked =
+      lane->unchecked =
           error("kernel launch failed", status)
               .detail(
                   "The grid was ({}, {}, {}) and the block ({}, {}, {}), with {} bytes "
@@ -49,12 +54,12 @@ cuda::Status note_launch(cuda::Status status, const Launch& launch) {
 }  // namespace
 
 std::optional<Error> take_unchecked_launch() {
-  if (!any_unchecked) {
+  if (!lane->any_unchecked) {
     return std::nullopt;
   }
-  const std::lock_guard lock(mutex);
-  any_unchecked = false;
-  return std::exchange(unchecked, std::nullopt);
+  const std::lock_guard lock(lane->mutex);
+  lane->any_unchecked = false;
+  return std::exchange(lane->unchecked, std::nullopt);
 }
 
 #define PLCUDA_INTERCEPT_LAUNCH(symbol)                                                         \
@@ -105,7 +110,7 @@ PLCUDA_MAY_USE_VIEWS(cudaMemset2DAsync_ptsz)
 // Thrust and CUB clear the last error all the time, and tell nobody.
 void plcuda_note_error_check(const char* file) {
   using namespace plcuda;
-  if (worker::gpu::any_unchecked && !contains_any(file, {"/thrust/", "/cub/", "/cccl/"})) {
+  if (worker::gpu::lane->any_unchecked && !contains_any(file, {"/thrust/", "/cub/", "/cccl/"})) {
     worker::gpu::take_unchecked_launch();
   }
 }

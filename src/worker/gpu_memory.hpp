@@ -34,6 +34,9 @@ void* allocate_on_device(size_t size);
 // For a block from either of those, with the device idle.
 void give_back(void* block);
 
+// What the pools of all lanes hold that may count as memory of the process.
+size_t bytes_on_host();
+
 bool is_device_memory(const void* address);
 
 // The bytes from an address in pinned or managed memory to the end of its allocation.

@@ -2,10 +2,15 @@
 // the common waits poll first, and reach the driver's wait only when the work is done or is long.
 #include "worker/gpu_waits.hpp"
 
+#include <sched.h>
+
 #include <chrono>
 #include <cstring>
 #include <mutex>
+#include <optional>
+#include <set>
 
+#include "worker/per_lane.hpp"
 #include "worker/typed/arrays.hpp"
 
 namespace plcuda::worker::gpu {
@@ -14,8 +19,18 @@ namespace {
 // Past this, the tens of microseconds that waking takes no longer matter.
 constexpr std::chrono::milliseconds polling_time{2};
 
-std::atomic<bool> full_waits = true;
-std::atomic<bool> work_queued = false;
+struct State {
+  std::atomic<bool> full_waits = true;
+  std::atomic<bool> work_queued = false;
+  std::mutex staging_mutex;
+  std::optional<void*> staging;
+
+  // For the shared worker.
+  bool device_waits = false;
+  std::set<cuda::Handle> streams;
+};
+
+PerLane<State> lane;
 
 // True if the work has finished without error.
 bool poll(const cuda::Function<cuda::Handle>& query, cuda::Handle handle) {
@@ -23,6 +38,9 @@ bool poll(const cuda::Function<cuda::Handle>& query, cuda::Handle handle) {
   if (status == cuda::not_ready) {
     const auto deadline = std::chrono::steady_clock::now() + polling_time;
     do {
+      if (lanes::are_shared) {
+        sched_yield();  // There may be more lanes than cores.
+      }
       status = query(handle);
     } while (status == cuda::not_ready && std::chrono::steady_clock::now() < deadline);
   }
@@ -30,40 +48,70 @@ bool poll(const cuda::Function<cuda::Handle>& query, cuda::Handle handle) {
 }
 
 bool polling_suffices(cuda::Handle stream) {
-  if (!cuda::is_own_stream(stream) || full_waits.load(std::memory_order_relaxed)) {
+  if (!cuda::is_own_stream(stream) || lane->full_waits.load(std::memory_order_relaxed)) {
     poll(cuda::stream_query, stream);
     return false;
   }
-  if (work_queued.load(std::memory_order_relaxed) && !poll(cuda::stream_query, stream)) {
+  if (lane->work_queued.load(std::memory_order_relaxed) && !poll(cuda::stream_query, stream)) {
     return false;
   }
-  work_queued.store(false, std::memory_order_relaxed);
+  lane->work_queued.store(false, std::memory_order_relaxed);
   return true;
 }
 
 constexpr size_t staging_size = size_t{64} << 10;
-std::mutex staging_mutex;
 
 void* staging_buffer() {
-  static void* const buffer = [] {
+  if (!lane->staging) {
     void* pinned = nullptr;
     const cuda::Status status =
         cuda::host_malloc(&pinned, staging_size, cuda::host_portable_and_mapped);
-    return status == cuda::success ? pinned : nullptr;
-  }();
-  return buffer;
+    lane->staging = status == cuda::success ? pinned : nullptr;
+  }
+  return *lane->staging;
+}
+
+cuda::Status synchronize_own_streams() {
+  cuda::Status status = cuda::stream_synchronize(nullptr);
+  for (cuda::Handle stream : lane->streams) {
+    status = status == cuda::success ? synchronize_stream(stream) : status;
+  }
+  return status;
 }
 
 }  // namespace
 
-void require_full_waits(bool required) { full_waits.store(required, std::memory_order_relaxed); }
+void require_full_waits(bool required) {
+  lane->full_waits.store(required, std::memory_order_relaxed);
+}
 
-bool uses_other_streams() { return full_waits.load(std::memory_order_relaxed); }
+bool uses_other_streams() { return lane->full_waits.load(std::memory_order_relaxed); }
 
-void note_queued_work() { work_queued.store(true, std::memory_order_relaxed); }
+void require_device_waits(bool required) { lane->device_waits = required; }
+
+void note_other_stream(cuda::Handle stream) {
+  require_full_waits(true);
+  if (lanes::are_shared) {
+    lane->streams.insert(stream);
+  }
+}
+
+void finish_stream(cuda::Handle stream) {
+  if (lanes::are_shared && lane->streams.erase(stream) != 0) {
+    synchronize_stream(stream);
+  }
+}
+
+void forget_streams() { lane->streams.clear(); }
+
+void note_queued_work() { lane->work_queued.store(true, std::memory_order_relaxed); }
 
 cuda::Status synchronize() {
-  return polling_suffices(nullptr) ? cuda::success : cuda::device_synchronize();
+  if (polling_suffices(nullptr)) {
+    return cuda::success;
+  }
+  return lanes::are_shared && !lane->device_waits ? synchronize_own_streams()
+                                                  : cuda::device_synchronize();
 }
 
 cuda::Status synchronize_stream(cuda::Handle stream) {
@@ -75,7 +123,7 @@ cuda::Status synchronize_stream(cuda::Handle stream) {
 cuda::Status copy_to_host(void* target, const void* source, size_t size) {
   note_queued_work();
   if (size <= staging_size && target != nullptr) {
-    const std::unique_lock lock(staging_mutex, std::try_to_lock);
+    const std::unique_lock lock(lane->staging_mutex, std::try_to_lock);
     if (void* const staging = lock ? staging_buffer() : nullptr) {
       cuda::Status status =
           cuda::memcpy_async(staging, source, size, cuda::copy_device_to_host, nullptr);

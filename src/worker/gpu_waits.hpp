@@ -9,6 +9,12 @@ namespace plcuda::worker::gpu {
 void require_full_waits(bool required);
 bool uses_other_streams();
 
+// In the shared worker a full wait is for the call's streams alone, as far as they are known.
+void require_device_waits(bool required);
+void note_other_stream(cuda::Handle stream);
+void finish_stream(cuda::Handle stream);  // Before it is destroyed.
+void forget_streams();
+
 // Without full waits, a wait with nothing queued since the last one does not ask the driver at all.
 void note_queued_work();
 

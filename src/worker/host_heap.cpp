@@ -16,6 +16,7 @@
 
 #include "worker/cpu_device.hpp"
 #include "worker/intercept.hpp"
+#include "worker/per_lane.hpp"
 #include "worker/running_call.hpp"
 
 namespace plcuda::worker::host_heap {
@@ -24,7 +25,7 @@ namespace {
 // These can be called before any constructor has run.
 constinit std::atomic<void (*)(void*)> next_free = nullptr;
 constinit std::atomic<void* (*)(void*, size_t)> next_realloc = nullptr;
-constinit std::atomic<bool> any_tracked = false;
+constinit PerLane<std::atomic<bool>> any_tracked;
 constinit bool tracking = true;
 
 void real_free(void* block) {
@@ -69,31 +70,34 @@ using BlockSet =
 using BlockKeepers = std::unordered_map<void*, const void*, std::hash<void*>, std::equal_to<>,
                                         UntrackedAllocator<std::pair<void* const, const void*>>>;
 
-// Recursive, because a failed insertion frees its exception.
-std::recursive_mutex mutex;
-BlockSet blocks;
-BlockKeepers kept;
+struct State {
+  std::recursive_mutex mutex;  // Recursive, because a failed insertion frees its exception.
+  BlockSet blocks;
+  BlockKeepers kept;
+};
+
+PerLane<State> lane;
 
 bool try_track(void* block) {
   if (!tracking) {
     return true;
   }
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(lane->mutex);
   try {
-    blocks.insert(block);
+    lane->blocks.insert(block);
   } catch (const std::bad_alloc&) {
     return false;
   }
-  any_tracked.store(true, std::memory_order_relaxed);
+  any_tracked->store(true, std::memory_order_relaxed);
   return true;
 }
 
 bool untrack(void* block) {
-  if (block == nullptr || !any_tracked.load(std::memory_order_relaxed)) {
+  if (block == nullptr || !any_tracked->load(std::memory_order_relaxed)) {
     return false;
   }
-  const std::lock_guard lock(mutex);
-  return blocks.erase(block) != 0 || kept.erase(block) != 0;
+  const std::lock_guard lock(lane->mutex);
+  return lane->blocks.erase(block) != 0 || lane->kept.erase(block) != 0;
 }
 
 template <class T>
@@ -103,7 +107,7 @@ T* tracked(T* block, const char* function, size_t size) {
     return block;
   }
   real_free(block);
-  running_call::note_failed_allocation(function, size);
+  running_call::note_failed_allocation({function, size});
   return nullptr;
 }
 
@@ -133,9 +137,9 @@ void* or_throw(void* block) {
 }  // namespace
 
 void free_all() {
-  if (any_tracked.load(std::memory_order_relaxed)) {
-    const std::lock_guard lock(mutex);
-    for (void* const block : blocks) {
+  if (any_tracked->load(std::memory_order_relaxed)) {
+    const std::lock_guard lock(lane->mutex);
+    for (void* const block : lane->blocks) {
       real_free(block);
     }
     forget_all();
@@ -143,16 +147,16 @@ void free_all() {
 }
 
 void forget_all() {
-  const std::lock_guard lock(mutex);
-  blocks = BlockSet();
-  any_tracked = !kept.empty();
+  const std::lock_guard lock(lane->mutex);
+  lane->blocks = BlockSet();
+  *any_tracked = !lane->kept.empty();
 }
 
 void keep_all(const void* keeper) {
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(lane->mutex);
   try {
-    for (void* const block : blocks) {
-      kept[block] = keeper;
+    for (void* const block : lane->blocks) {
+      lane->kept[block] = keeper;
     }
   } catch (const std::bad_alloc&) {
     running_call::retire_worker();
@@ -161,8 +165,8 @@ void keep_all(const void* keeper) {
 }
 
 void release(const void* keeper) {
-  const std::lock_guard lock(mutex);
-  std::erase_if(kept, [keeper](const auto& entry) {
+  const std::lock_guard lock(lane->mutex);
+  std::erase_if(lane->kept, [keeper](const auto& entry) {
     if (entry.second == keeper) {
       real_free(entry.first);
     }
@@ -171,8 +175,8 @@ void release(const void* keeper) {
 }
 
 std::optional<size_t> extent(const void* address) {
-  const std::lock_guard lock(mutex);
-  for (void* const block : blocks) {
+  const std::lock_guard lock(lane->mutex);
+  for (void* const block : lane->blocks) {
     const size_t size = malloc_usable_size(block);
     const uintptr_t offset =
         reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(block);
@@ -185,7 +189,7 @@ std::optional<size_t> extent(const void* address) {
 
 void stop_tracking() {
   tracking = false;
-  any_tracked = false;
+  *any_tracked = false;
 }
 
 __attribute__((visibility("default"))) void free_anywhere(void* block) asm("free");
@@ -218,7 +222,7 @@ PLCUDA_INTERCEPT(void*, realloc, void* block, size_t size) {
   }
   void* const moved = realloc_anywhere(block, size);
   if (moved == nullptr && size != 0) {
-    running_call::note_failed_allocation("realloc", size);
+    running_call::note_failed_allocation({"realloc", size});
   }
   return moved;
 }

@@ -17,6 +17,7 @@
 #include "worker/cpu_device.hpp"
 #include "worker/gpu.hpp"
 #include "worker/gpu_transfers.hpp"
+#include "worker/per_lane.hpp"
 
 namespace plcuda::worker::images {
 namespace {
@@ -27,7 +28,7 @@ using State = Lease::State;
 class MappedImage {
  public:
   MappedImage(const ImageKey& key, const Answer& answer) : key_(key), handle_(answer.handle) {
-    if (key.device == channel::keeper::cpu_device) {
+    if (channel::is_cpu(key.device)) {
       file_ = FileMapping(answer.attachment, FileMapping::Access::read);
       address_ = file_.data();
       handle_.device = 0;  // The number that a program knows it by.
@@ -81,7 +82,7 @@ class MappedImage {
   std::map<std::pair<const std::byte*, size_t>, std::vector<std::byte>> copies_;
 };
 
-// All that this worker has from one keeper. A thread gives back what the keeper revokes, even while
+// All that a lane has from one keeper. A thread gives back what the keeper revokes, even while
 // a call runs, and everything once the keeper is gone.
 class Tenancy {
  public:
@@ -209,8 +210,13 @@ class Tenancy {
 };
 
 Path keeper_directory;
-std::shared_ptr<Tenancy> tenancy;
-bool call_has_images = false;
+
+struct LaneImages {
+  std::shared_ptr<Tenancy> tenancy;
+  bool call_has_images = false;
+};
+
+PerLane<LaneImages> lane;
 
 void start_watching(const std::shared_ptr<Tenancy>& watched) {
   const BlockedSignals blocked;  // A function's signals are for its own threads.
@@ -225,9 +231,9 @@ void connect() {
   if (!socket) {
     throw Missing{};
   }
-  tenancy = std::make_shared<Tenancy>(
+  lane->tenancy = std::make_shared<Tenancy>(
       std::move(socket), create_memory_file("plcuda-leases", Lease::count * sizeof(Lease)));
-  start_watching(tenancy);
+  start_watching(lane->tenancy);
 }
 
 }  // namespace
@@ -236,30 +242,32 @@ void find_keeper_in(Path directory) { keeper_directory = std::move(directory); }
 
 void open(StoreArgument& argument) {
   try {
-    if (!call_has_images && (!tenancy || tenancy->keeper_is_gone())) {
-      tenancy.reset();
+    if (!lane->call_has_images && (!lane->tenancy || lane->tenancy->keeper_is_gone())) {
+      lane->tenancy.reset();
       connect();
     }
-    call_has_images = true;
-    tenancy->open(argument);
+    lane->call_has_images = true;
+    lane->tenancy->open(argument);
   } catch (const Gone&) {
-    if (tenancy) {
-      tenancy->note_keeper_gone();
+    if (lane->tenancy) {
+      lane->tenancy->note_keeper_gone();
     }
     throw Missing{};
   }
 }
 
 void end_call() {
-  if (std::exchange(call_has_images, false)) {
-    tenancy->end_call();
+  if (std::exchange(lane->call_has_images, false)) {
+    lane->tenancy->end_call();
   }
 }
 
-bool contains(const void* address) { return call_has_images && tenancy->contains(address); }
+bool contains(const void* address) {
+  return lane->call_has_images && lane->tenancy->contains(address);
+}
 
 const std::byte* read(const std::byte* address, size_t size) {
-  return tenancy->read(address, size);
+  return lane->tenancy->read(address, size);
 }
 
 }  // namespace plcuda::worker::images

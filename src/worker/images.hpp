@@ -1,4 +1,4 @@
-// The images of stores that this worker has mapped. They stay mapped from call to call, until the
+// The images of stores that a lane has mapped. They stay mapped from call to call, until the
 // keeper asks for them back.
 #pragma once
 

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "worker/per_lane.hpp"
+
 namespace plcuda::worker {
 namespace {
 
@@ -13,6 +15,7 @@ constexpr size_t most_leaked_bytes = size_t{256} << 20;
 
 // Room for every module and for the driver's devices, and well short of the usual limit of 1,024.
 constexpr int most_descriptors = 400;
+constexpr int most_descriptors_with_lanes = 700;
 
 size_t memory_limit() {
   rlimit limit{};
@@ -33,7 +36,7 @@ void LeakWatch::accept_present_use() {
 
 void LeakWatch::excuse_growth(bool excused) {
   if (excused && !before_excuse_) {
-    leaked_before_excuse_ = leaked_memory();
+    leaked_before_excuse_ = leaked_memory(0);
     before_excuse_ = measure();
   } else if (!excused && before_excuse_) {
     const Use now = measure();
@@ -58,27 +61,28 @@ LeakWatch::Use LeakWatch::measure() const {
   return {.resident_bytes = (resident - shared) * page, .mapped_bytes = data * page};
 }
 
-bool LeakWatch::over_threshold() const {
+bool LeakWatch::over_threshold(size_t allowance) const {
   const Use now = measure();
   const size_t headroom = memory_limit() - std::min(memory_limit(), normal_.mapped_bytes);
-  return now.resident_bytes > normal_.resident_bytes + most_leaked_bytes ||
-         now.mapped_bytes > normal_.mapped_bytes + headroom / 4;
+  return now.resident_bytes > normal_.resident_bytes + allowance + most_leaked_bytes ||
+         now.mapped_bytes > normal_.mapped_bytes + allowance + headroom / 4;
 }
 
-bool LeakWatch::leaked_too_much() const {
+bool LeakWatch::leaked_too_much(size_t allowance) const {
   const UniqueFd lowest_free(fcntl(statm_.get(), F_DUPFD_CLOEXEC, 0));
-  if (!lowest_free || lowest_free.get() > most_descriptors) {
+  if (!lowest_free ||
+      lowest_free.get() > (lanes::are_shared ? most_descriptors_with_lanes : most_descriptors)) {
     return true;
   }
-  return before_excuse_ ? leaked_before_excuse_ : leaked_memory();
+  return before_excuse_ ? leaked_before_excuse_ : leaked_memory(allowance);
 }
 
-bool LeakWatch::leaked_memory() const {
-  if (!over_threshold()) {
+bool LeakWatch::leaked_memory(size_t allowance) const {
+  if (!over_threshold(allowance)) {
     return false;
   }
   malloc_trim(0);
-  return over_threshold();
+  return over_threshold(allowance);
 }
 
 }  // namespace plcuda::worker

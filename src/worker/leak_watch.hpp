@@ -19,7 +19,8 @@ class LeakWatch {
   // Before each call. What persistent functions take is no leak.
   void excuse_growth(bool excused);
 
-  bool leaked_too_much() const;
+  // `allowance` is memory that is known to be no leak.
+  bool leaked_too_much(size_t allowance) const;
 
  private:
   struct Use {
@@ -28,8 +29,8 @@ class LeakWatch {
   };
 
   Use measure() const;
-  bool over_threshold() const;
-  bool leaked_memory() const;
+  bool over_threshold(size_t allowance) const;
+  bool leaked_memory(size_t allowance) const;
 
   UniqueFd statm_;
   Use normal_;

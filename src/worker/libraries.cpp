@@ -13,7 +13,7 @@
 namespace plcuda::worker {
 namespace {
 
-size_t kept = 0;
+std::atomic<size_t> kept = 0;
 
 // Modules, which are loaded from /proc, are not among them.
 std::vector<std::string> loaded_libraries() {

@@ -9,8 +9,8 @@
 
 namespace plcuda::worker {
 
-Module::Module(std::string_view image, channel::ModuleTraits traits)
-    : traits_(traits), image_(memfd_create("plcuda-module", MFD_CLOEXEC)) {
+Module::Module(std::string_view image, channel::ModuleTraits traits, uint64_t number)
+    : traits_(traits), number_(number), image_(memfd_create("plcuda-module", MFD_CLOEXEC)) {
   if (!image_) {
     throw os_error("create a memory file for a compiled function");
   }
@@ -20,6 +20,10 @@ Module::Module(std::string_view image, channel::ModuleTraits traits)
 }
 
 abi::EntryPoint* Module::load() {
+  const std::lock_guard lock(loading_);
+  if (entry_ != nullptr) {
+    return entry_;
+  }
   // An exception from a static constructor must not unwind through the loader.
   library_ = [this]() noexcept { return dlopen(path_.c_str(), RTLD_NOW | RTLD_LOCAL); }();
   if (library_ == nullptr) {

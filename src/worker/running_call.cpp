@@ -10,30 +10,38 @@
 
 #include "worker/cpu_device.hpp"
 #include "worker/host_heap.hpp"
+#include "worker/per_lane.hpp"
 #include "worker/static_guards.hpp"
 
 namespace plcuda::worker::running_call {
 namespace {
 
-channel::BackendLink* link = nullptr;
-pthread_t function_thread;
+struct State {
+  channel::BackendLink* link = nullptr;
+  pthread_t function_thread{};
+
+  sigjmp_buf end_of_function{};
+  bool in_function = false;
+  std::optional<Error> failure;
+
+  std::atomic<bool> retiring = false;
+  std::atomic<bool> unloading = false;
+  std::atomic<const char*> failed_function = nullptr;
+  std::atomic<size_t> failed_size = 0;
+  std::atomic<bool> failed_over_limit = false;
+};
+
+PerLane<State> lane;
 bool forked = false;
 
-sigjmp_buf end_of_function;
-bool in_function = false;
-std::optional<Error> failure;
-
-std::atomic<bool> retiring = false;
-std::atomic<bool> unloading = false;
-std::atomic<const char*> failed_function = nullptr;
-std::atomic<size_t> failed_size = 0;
-
 bool can_jump() {
-  return !forked && pthread_equal(pthread_self(), function_thread) != 0 && in_function;
+  return !forked && pthread_equal(pthread_self(), lane->function_thread) != 0 && lane->in_function;
 }
 
 [[noreturn]] void end_process(int status) {
-  std::fflush(nullptr);
+  if (!lanes::are_shared) {  // Another lane may hold a stream's lock.
+    std::fflush(nullptr);
+  }
   _exit(status);
 }
 
@@ -47,32 +55,31 @@ std::string current_exception_type() {
 }  // namespace
 
 void initialize(channel::BackendLink& backend_link) {
-  link = &backend_link;
-  function_thread = pthread_self();
+  lane->link = &backend_link;
+  lane->function_thread = pthread_self();
   pthread_atfork(nullptr, nullptr, [] {
     forked = true;
     host_heap::stop_tracking();
   });
 }
 
-channel::BackendLink& backend() { return *link; }
+channel::BackendLink& backend() { return *lane->link; }
 
-void begin() {
-  unloading.store(false, std::memory_order_relaxed);
-  failed_function.store(nullptr, std::memory_order_relaxed);
-}
+void begin() { lane->failed_function.store(nullptr, std::memory_order_relaxed); }
+
+void forget_loading() { lane->unloading.store(false, std::memory_order_relaxed); }
 
 void run(abi::EntryPoint* entry, abi::Call& call) {
-  if (sigsetjmp(end_of_function, 0) == 0) {
-    in_function = true;
+  if (sigsetjmp(lane->end_of_function, 0) == 0) {
+    lane->in_function = true;
     try {
       errno = 0;
       entry(&call);
     } catch (const ::abi::__forced_unwind&) {
-      in_function = false;
+      lane->in_function = false;
       fail(Error(sqlstate::external_routine_exception, "PL/CUDA function ended its own thread"));
     } catch (...) {
-      failure = describe_current_exception();
+      lane->failure = describe_current_exception();
     }
   } else {
     call.result_is_null = true;
@@ -85,12 +92,12 @@ void run(abi::EntryPoint* entry, abi::Call& call) {
       retire_worker();
     }
   }
-  in_function = false;
+  lane->in_function = false;
   if (forked) {
     end_process(0);
   }
-  if (failure) {
-    throw *std::exchange(failure, std::nullopt);
+  if (lane->failure) {
+    throw *std::exchange(lane->failure, std::nullopt);
   }
 }
 
@@ -100,17 +107,17 @@ void exit_with(int status) {
     end_process(status);
   }
   if (status != abi::null_exit_status) {
-    failure = Error(sqlstate::external_routine_exception, "PL/CUDA function exited with status {}",
-                    status);
+    lane->failure = Error(sqlstate::external_routine_exception,
+                          "PL/CUDA function exited with status {}", status);
   }
-  siglongjmp(end_of_function, 1);
+  siglongjmp(lane->end_of_function, 1);
 }
 
 void fail(Error&& error) {
   cpu_device::fail_if_in_kernel(error);
   if (can_jump()) {
-    failure = std::move(error);
-    siglongjmp(end_of_function, 1);
+    lane->failure = std::move(error);
+    siglongjmp(lane->end_of_function, 1);
   }
   if (!forked) {
     last_words().store(error);
@@ -124,7 +131,8 @@ channel::Failure& last_words() {
        first = 0) {
     pause();
   }
-  return link->last_words();
+  static channel::Failure unheard;  // For a thread of the shared worker that has no lane.
+  return lane->link != nullptr ? lane->link->last_words() : unheard;
 }
 
 Error describe_current_exception() {
@@ -147,20 +155,21 @@ Error describe_current_exception() {
   }
 }
 
-void retire_worker() { retiring = true; }
-bool worker_must_retire() { return retiring; }
+void retire_worker() { lane->retiring = true; }
+bool worker_must_retire() { return lane->retiring; }
 
-void unload_module() { unloading = true; }
-bool module_must_unload() { return unloading; }
+void unload_module() { lane->unloading = true; }
+bool module_must_unload() { return lane->unloading; }
 
-void note_failed_allocation(const char* function, size_t size) {
-  failed_size = size;
-  failed_function = function;
+void note_failed_allocation(FailedAllocation allocation) {
+  lane->failed_size = allocation.size;
+  lane->failed_over_limit = allocation.is_over_limit;
+  lane->failed_function = allocation.function;
 }
 
 std::optional<FailedAllocation> failed_allocation() {
-  if (const char* const function = failed_function) {
-    return FailedAllocation{function, failed_size};
+  if (const char* const function = lane->failed_function) {
+    return FailedAllocation{function, lane->failed_size, lane->failed_over_limit};
   }
   return std::nullopt;
 }

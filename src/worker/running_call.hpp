@@ -1,4 +1,4 @@
-// The one call in progress, as the code that it calls back into sees it.
+// The lane's call in progress, as the code that it calls back into sees it.
 #pragma once
 
 #include <cstddef>
@@ -9,12 +9,15 @@
 
 namespace plcuda::worker::running_call {
 
-// Once, on the thread that will run functions.
+// Once, on the thread that will run the lane's functions.
 void initialize(channel::BackendLink& backend_link);
 
 channel::BackendLink& backend();
 
 void begin();
+
+// Exit handlers that were registered so far belong to the toolchain, and need no unloading.
+void forget_loading();
 
 // Runs the function. However it ends, short of a crash, this returns or throws an Error.
 void run(abi::EntryPoint* entry, abi::Call& call);
@@ -44,8 +47,11 @@ bool module_must_unload();
 struct FailedAllocation {
   const char* function;
   size_t size;
+  bool is_over_limit = false;  // That of plcuda.memory_limit.
+
+  const char* cause() const { return is_over_limit ? " within plcuda.memory_limit" : ""; }
 };
-void note_failed_allocation(const char* function, size_t size);
+void note_failed_allocation(FailedAllocation allocation);
 std::optional<FailedAllocation> failed_allocation();
 
 bool in_forked_child();

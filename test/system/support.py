@@ -7,7 +7,7 @@ from concurrent.futures import Future
 import psycopg
 import pytest
 
-from tools import processes
+from tools.cluster import SUPERUSER, private_worker
 from tools.toolkit import find_cuda_home
 
 # For tests that compile for a device and launch nothing.
@@ -105,9 +105,10 @@ class Session:
 
     @property
     def worker(self):
-        """The worker's process ID, or None."""
-        (pid,) = processes.children(self.pid) or [None]
-        return pid
+        """The private worker's process ID, or None."""
+        info = self.connection.info
+        with psycopg.connect(host=info.host, port=info.port, user=SUPERUSER) as observer:
+            return private_worker(observer, self.pid)
 
     def close(self):
         self.connection.close()

@@ -156,8 +156,8 @@ def test_statement_timeout_stops_it(db, case):
 def start_with_child(db):
     db.run("SELECT run('fine')")
     call = in_background(lambda: db.run("SELECT run('spin_with_child')"))
-    processes.wait_until(lambda: len(processes.descendants(db.pid)) == 2)
-    return call, processes.descendants(db.pid)
+    processes.wait_until(lambda: processes.children(db.worker))
+    return call, [db.worker, *processes.children(db.worker)]
 
 
 @pytest.mark.parametrize("action", ["pg_cancel_backend", "pg_terminate_backend"])

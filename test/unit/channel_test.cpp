@@ -2,7 +2,7 @@
 
 #include "base/memory_file.hpp"
 #include "channel/argument_writer.hpp"
-#include "channel/worker_client.hpp"
+#include "channel/worker_channel.hpp"
 #include "channel/worker_command.hpp"
 #include "support.hpp"
 
@@ -61,15 +61,55 @@ TEST(WorkerCommand, IsRefusedByAnotherVersion) {
   EXPECT_THROW(WorkerArguments::parse(command.arguments), Error);
 }
 
-TEST(WorkerProcess, ExplainsAWorkerThatCannotStart) {
+TEST(WorkerChannel, ExplainsAWorkerThatCannotStart) {
   test::PollingWaiter waiter;
-  std::string output;
-  WorkerProcess worker({{"/bin/sh", "-c", "printf broken; exit 1"}, {}}, waiter,
-                       [&](std::string_view line) { output = line; });
-  worker.begin_request();
-  EXPECT_EQ(test::error_of([&] { worker.exchange(); }), "could not start the PL/CUDA worker");
-  EXPECT_EQ(output, "broken");
-  EXPECT_FALSE(worker.usable());
+  Pipe output;
+  write_all(output.writer.get(), "broken", "to a pipe");
+  output.writer.reset();
+  std::string shown;
+  WorkerChannel channel(
+      {create_memory_file("test", memory_file_size), {}, std::move(output.reader)}, {},
+      [] { return dispatcher::Ending{.status = {.code = 1}}; }, waiter,
+      [&](std::string_view line) { shown = line; });
+  channel.begin_request();
+  EXPECT_EQ(test::error_of([&] { channel.exchange(); }), "could not start the PL/CUDA worker");
+  EXPECT_EQ(shown, "broken");
+  EXPECT_FALSE(channel.usable());
+}
+
+TEST(Lease, IsNoUseToAFormerHolder) {
+  using State = Lease::State;
+  Lease lease{};
+  lease.begin(1);
+  EXPECT_FALSE(lease.change(1, State::idle, State::closed));
+  EXPECT_TRUE(lease.change(1, State::in_use, State::idle));
+  EXPECT_TRUE(lease.change(1, State::idle, State::closed));
+  lease.begin(2);
+  EXPECT_FALSE(lease.change(1, State::in_use, State::idle));
+  EXPECT_TRUE(lease.change(2, State::in_use, State::idle));
+  EXPECT_FALSE(lease.change(1, State::idle, State::in_use));
+}
+
+TEST(Statistics, CountsEachFunctionOfEachDatabase) {
+  const auto statistics = std::make_unique<Statistics>();
+  constexpr uint32_t functions = Statistics::most_functions / 4;
+  CallTimes times;
+  times.spent[1] = std::chrono::nanoseconds(5);
+  const auto record_all = [&](uint32_t database, bool has_failed) {
+    for (uint32_t function = 0; function < functions; ++function) {
+      statistics->record(database, function, times, has_failed);
+    }
+  };
+  record_all(1, false);
+  record_all(2, false);
+  statistics->reset(1);
+  record_all(2, true);  // These find places that have come free before their own.
+  EXPECT_TRUE(statistics->of_database(1).empty());
+  const auto found = statistics->of_database(2);
+  EXPECT_EQ(found.size(), functions);
+  EXPECT_TRUE(std::all_of(found.begin(), found.end(), [](const auto& entry) {
+    return entry.second.calls == 2 && entry.second.errors == 1 && entry.second.nanoseconds[1] == 10;
+  }));
 }
 
 }  // namespace

@@ -16,7 +16,7 @@ class ShelfTest : public testing::Test {
  protected:
   static Request request(uint32_t table, uint64_t pages, uint64_t version = 1) {
     return {.kind = Request::Kind::begin,
-            .key = {{1, table}, cpu_device, version, 0},
+            .key = {{1, table}, channel::cpu_device(0), version, 0},
             .bytes = pages * page,
             .limit = 10 * page,
             .table_name = "t",

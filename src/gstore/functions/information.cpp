@@ -4,9 +4,9 @@
 #include "gstore/images/housekeeping.hpp"
 #include "gstore/images/loading.hpp"
 #include "gstore/privileges.hpp"
+#include "pg/result_rows.hpp"
 
 extern "C" {
-#include <funcapi.h>
 #include <utils/builtins.h>
 #include <utils/timestamp.h>
 }
@@ -39,30 +39,8 @@ Datum name_format(FunctionCallInfo fcinfo) {
   return pg::call([] { return CStringGetTextDatum("pgstrom"); });
 }
 
-class ResultRows {
- public:
-  explicit ResultRows(FunctionCallInfo fcinfo)
-      : result_(reinterpret_cast<ReturnSetInfo*>(fcinfo->resultinfo)) {
-    pg::call([fcinfo] { InitMaterializedSRF(fcinfo, 0); });
-  }
-
-  template <size_t Count>
-  void add(const std::optional<Datum> (&row)[Count]) {
-    Datum values[Count];
-    bool nulls[Count];
-    for (size_t i = 0; i < Count; ++i) {
-      values[i] = row[i].value_or(0);
-      nulls[i] = !row[i];
-    }
-    pg::call([&] { tuplestore_putvalues(result_->setResult, result_->setDesc, values, nulls); });
-  }
-
- private:
-  ReturnSetInfo* result_;
-};
-
 Datum show_stores(FunctionCallInfo fcinfo) {
-  ResultRows rows(fcinfo);
+  pg::ResultRows rows(fcinfo);
   const Inventory inventory = take_inventory();
   for (const auto& [location, resident] : list_stores()) {
     const Oid id = location.store;
@@ -87,15 +65,14 @@ Datum show_stores(FunctionCallInfo fcinfo) {
 }
 
 Datum show_images(FunctionCallInfo fcinfo) {
-  ResultRows rows(fcinfo);
+  pg::ResultRows rows(fcinfo);
   const Inventory inventory = take_inventory();
   const TimestampTz now = GetCurrentTimestamp();
   for (const keeper::ImageRecord& image : inventory.images) {
     // The export of a dropped store still takes memory.
     if (is_visible(image.table) || pg::call(superuser)) {
-      const bool on_cpu = image.device == keeper::cpu_device;
-      rows.add({image.table, pg::call([=] { return CStringGetTextDatum(on_cpu ? "cpu" : "gpu"); }),
-                on_cpu ? 0 : image.device, image.rows, image.bytes, image.references,
+      rows.add({image.table, pg::text_or_null(channel::type_of(image.device)),
+                channel::number_of(image.device), image.rows, image.bytes, image.references,
                 now - image.idle_time.count(), image.exported});
     }
   }

@@ -1,8 +1,9 @@
 #include "gstore/images/call_stores.hpp"
 
 #include "gstore/images/loading.hpp"
+#include "gstore/images/placement.hpp"
 #include "gstore/privileges.hpp"
-#include "settings/settings.hpp"
+#include "supervisor/services.hpp"
 
 namespace plcuda::gstore {
 
@@ -10,18 +11,42 @@ void CallStores::add(Oid id) {
   std::shared_ptr<const Store> store = Store::open(id, AccessShareLock);
   require_select_on_all_columns(*store);
   const storage::Totals totals = totals_as_of(store->location(), snapshot_of_caller());
-  if (totals.live_rows == 0) {
-    arguments_.push_back({std::move(store), std::nullopt});
-    return;
+  Argument& added = arguments_.emplace_back(Argument{std::move(store), std::nullopt});
+  if (totals.live_rows != 0) {
+    added.key = image_key(*added.store, totals.version, 0);
   }
-  const channel::keeper::ImageKey key = image_key(*store, totals.version);
-  if (key.device != channel::keeper::cpu_device && key.device != settings::device_id()) {
-    throw Error(sqlstate::object_not_in_prerequisite_state,
-                "table \"{}\" is pinned to GPU {}, and the function runs on GPU {}", store->name,
-                key.device, settings::device_id())
-        .hint("Change plcuda.device_id, or the table's option \"pinning\".");
+}
+
+// A pinned store decides, or else the first. The others get an image beside it.
+std::optional<channel::DeviceId> CallStores::place() {
+  const Argument* decider = nullptr;
+  std::optional<channel::DeviceId> pinned;
+  for (const Argument& argument : arguments_) {
+    const std::optional<channel::DeviceId> its =
+        argument.key ? pinned_device(*argument.store) : std::nullopt;
+    if (its && pinned && its != pinned) {
+      throw Error(sqlstate::object_not_in_prerequisite_state,
+                  R"(tables "{}" and "{}" are pinned to different devices)", decider->store->name,
+                  argument.store->name)
+          .detail("One is on device {} and the other on device {}, and a call runs on one.",
+                  channel::number_of(*pinned), channel::number_of(*its))
+          .hint("Give them the same option \"pinning\", or drop it from one.");
+    }
+    if (argument.key && !pinned && (its || decider == nullptr)) {
+      decider = &argument;
+      pinned = its;
+    }
   }
-  arguments_.push_back({std::move(store), key});
+  if (decider == nullptr) {
+    return std::nullopt;
+  }
+  const channel::DeviceId device = home_of(*decider->store, decider->key->version);
+  for (Argument& argument : arguments_) {
+    if (argument.key) {
+      argument.key->device = device;
+    }
+  }
+  return device;
 }
 
 const CallStores::Argument& CallStores::find(Oid id) const {
@@ -29,11 +54,11 @@ const CallStores::Argument& CallStores::find(Oid id) const {
                        [id](const Argument& argument) { return argument.store->id == id; });
 }
 
-void CallStores::load_images() {
+int CallStores::load_images() {
   // A pinned image goes missing only with its keeper.
   constexpr int most_loads = 4;
   if (++loads_ > most_loads) {
-    throw keeper_keeps_ending();
+    throw supervisor::keeps_ending(supervisor::Service::keeper);
   }
   pins_ = with_keeper([this](KeeperConnection& keeper) {
     for (Argument& argument : arguments_) {
@@ -42,9 +67,11 @@ void CallStores::load_images() {
       }
       const State state = State::as_of(argument.store, snapshot_of_caller());
       argument.key->version = state.totals().version;
-      pin_image(keeper, state);
+      pin_image(keeper, state, argument.key->device);
+      forget_home(argument.store->id);
     }
   });
+  return pins_->link.socket().get();
 }
 
 }  // namespace plcuda::gstore

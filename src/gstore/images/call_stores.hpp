@@ -16,11 +16,15 @@ class CallStores {
   // Checks privileges, and finds the state that the calling query sees.
   void add(Oid id);
 
+  // After the last of those: chooses the one device for all their images. Empty if none has rows.
+  std::optional<channel::DeviceId> place();
+
   // One that has been added.
   const Argument& find(Oid id) const;
 
-  // For when the worker has found an image missing. They then stay as long as this object.
-  void load_images();
+  // For when the worker may find an image missing. They then stay as long as this object, or any
+  // copy of the descriptor that this returns.
+  int load_images();
 
  private:
   std::vector<Argument> arguments_;

@@ -24,6 +24,4 @@ std::unique_ptr<KeeperConnection> connect_to_keeper();
 // Runs `work` on a new connection, starting a keeper if need be, and again if that one dies.
 std::unique_ptr<KeeperConnection> with_keeper(const std::function<void(KeeperConnection&)>& work);
 
-Error keeper_keeps_ending();
-
 }  // namespace plcuda::gstore

@@ -2,9 +2,9 @@
 
 #include "gstore/images/batch_sender.hpp"
 #include "gstore/images/housekeeping.hpp"
+#include "gstore/images/placement.hpp"
 #include "gstore/row_reader.hpp"
 #include "pg/latch_waiter.hpp"
-#include "settings/device.hpp"
 #include "settings/settings.hpp"
 
 extern "C" {
@@ -60,6 +60,10 @@ class Contents final : public SegmentSource {
   ImagePlan plan_;
 };
 
+channel::DeviceId home_of(const State& state) {
+  return gstore::home_of(state.reader().store(), state.totals().version);
+}
+
 Answer ask_until_free(KeeperConnection& keeper, Request request, int attachment = -1) {
   const auto start = std::chrono::steady_clock::now();
   for (auto pause = 1ms;; pause = std::min(pause * 2, 16ms)) {
@@ -73,10 +77,11 @@ Answer ask_until_free(KeeperConnection& keeper, Request request, int attachment 
   }
 }
 
-Request request_to_begin(const State& state, const ImagePlan& plan, bool exported) {
+Request request_to_begin(const State& state, const ImagePlan& plan, channel::DeviceId device,
+                         bool exported) {
   const Store& store = state.reader().store();
   Request request{.kind = Request::Kind::begin,
-                  .key = image_key(store, state.totals().version),
+                  .key = image_key(store, state.totals().version, device),
                   .rows = plan.rows,
                   .bytes = plan.bytes,
                   .limit = settings::gstore_memory_bytes(),
@@ -90,12 +95,13 @@ Request request_to_begin(const State& state, const ImagePlan& plan, bool exporte
   return request;
 }
 
-ImageHandle build(KeeperConnection& keeper, const State& state, Contents contents, bool exported) {
+ImageHandle build(KeeperConnection& keeper, const State& state, Contents contents,
+                  channel::DeviceId device, bool exported) {
   const pg::DescriptorQuota descriptors(descriptors_for_a_load);
   reconcile_images(keeper);
   BatchSender sender(keeper.link);
-  const Answer begun =
-      ask_until_free(keeper, request_to_begin(state, contents.plan(), exported), sender.file());
+  const Answer begun = ask_until_free(
+      keeper, request_to_begin(state, contents.plan(), device, exported), sender.file());
   if (begun.kind != Response::Kind::begun) {
     return begun.handle;  // Another backend was first.
   }
@@ -111,21 +117,20 @@ ImageHandle build(KeeperConnection& keeper, const State& state, Contents content
 
 }  // namespace
 
-ImageKey image_key(const Store& store, uint64_t version) {
-  const bool on_cpu = settings::chosen_device_type() == compiler::DeviceType::cpu;
+ImageKey image_key(const Store& store, uint64_t version, channel::DeviceId device) {
   return {.store = {MyDatabaseId, store.id},
-          .device = on_cpu ? cpu_device : store.options.pinning.value_or(settings::device_id()),
+          .device = device,
           .version = version,
           .layout = store.layout_hash};
 }
 
-uint64_t pin_image(KeeperConnection& keeper, const State& state) {
-  const Answer found =
-      ask_until_free(keeper, {.kind = Request::Kind::pin,
-                              .key = image_key(state.reader().store(), state.totals().version)});
+uint64_t pin_image(KeeperConnection& keeper, const State& state, channel::DeviceId device) {
+  const Answer found = ask_until_free(
+      keeper, {.kind = Request::Kind::pin,
+               .key = image_key(state.reader().store(), state.totals().version, device)});
   const ImageHandle handle = found.kind == Response::Kind::done
                                  ? found.handle
-                                 : build(keeper, state, Contents(state), false);
+                                 : build(keeper, state, Contents(state), device, false);
   keeper.holds_pins = true;
   return handle.bytes;
 }
@@ -134,14 +139,15 @@ uint64_t prewarm_image(Oid store) {
   const State state = State::as_of(Store::open(store, AccessShareLock), snapshot_of_caller());
   uint64_t bytes = 0;
   if (state.totals().live_rows != 0) {
-    with_keeper([&](KeeperConnection& keeper) { bytes = pin_image(keeper, state); });
+    with_keeper(
+        [&](KeeperConnection& keeper) { bytes = pin_image(keeper, state, home_of(state)); });
   }
   return bytes;
 }
 
 ImageHandle export_image(KeeperConnection& keeper, const State& state,
                          std::span<const size_t> columns) {
-  return build(keeper, state, Contents(state, columns), true);
+  return build(keeper, state, Contents(state, columns), home_of(state), true);
 }
 
 uint64_t image_bytes(const State& state) { return Contents(state).plan().bytes; }

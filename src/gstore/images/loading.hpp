@@ -6,13 +6,13 @@
 
 namespace plcuda::gstore {
 
-// On the device that the store's options and the settings choose.
-channel::keeper::ImageKey image_key(const Store& store, uint64_t version);
+channel::keeper::ImageKey image_key(const Store& store, uint64_t version, channel::DeviceId device);
 
 // Builds the image unless the keeper has it, and pins it. Returns its size.
-uint64_t pin_image(KeeperConnection& keeper, const State& state);
+uint64_t pin_image(KeeperConnection& keeper, const State& state, channel::DeviceId device);
 
-// The same for the running query's state, without keeping the pin. 0 for an empty store.
+// The same for the running query's state on the store's own device, without keeping the pin. 0 for
+// an empty store.
 uint64_t prewarm_image(Oid store);
 
 // Builds a copy that belongs to the connection. The other columns look as if they were dropped.

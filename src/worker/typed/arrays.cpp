@@ -8,29 +8,33 @@
 #include "base/bytes.hpp"
 #include "worker/arguments.hpp"
 #include "worker/gpu_transfers.hpp"
+#include "worker/per_lane.hpp"
 #include "worker/typed/layouts.hpp"
 #include "worker/typed/refusals.hpp"
 
 namespace plcuda::worker::typed::arrays {
 namespace {
 
-// For a function's own threads.
-std::recursive_mutex mutex;
+struct State {
+  std::recursive_mutex mutex;  // For a function's own threads.
 
-// None is ever freed, so that a handle in a persistent function's static still leads to one.
-std::deque<Array> records;
-size_t records_in_use = 0;
-uint64_t last_serial = 0;
-bool makes_column_major = false;
+  // None is ever freed, so that a handle in a persistent function's static still leads to one.
+  std::deque<Array> records;
+  size_t records_in_use = 0;
+  uint64_t last_serial = 0;
+  bool makes_column_major = false;
 
-std::vector<Array*> away_from_device;
-std::atomic<bool> any_away = false;
+  std::vector<Array*> away_from_device;
+  std::atomic<bool> any_away = false;
+};
+
+PerLane<State> lane;
 
 Array& unused_record() {
-  if (records_in_use == records.size()) {
-    records.emplace_back();
+  if (lane->records_in_use == lane->records.size()) {
+    lane->records.emplace_back();
   }
-  return records[records_in_use++];
+  return lane->records[lane->records_in_use++];
 }
 
 std::string subject(const Array& array) { return subject_of(array.argument_name(), "an array"); }
@@ -39,15 +43,15 @@ std::byte* on_host(Array& array) {
   const bool was_away = array.is_away_from_device();
   std::byte* const values = array.on_host();
   if (!was_away && array.is_away_from_device()) {
-    away_from_device.push_back(&array);
-    any_away = true;
+    lane->away_from_device.push_back(&array);
+    lane->any_away = true;
   }
   return values;
 }
 
 Array& mask_of(Array& array) {
   if (array.mask() == nullptr) {
-    array.start_mask(unused_record(), ++last_serial);
+    array.start_mask(unused_record(), ++lane->last_serial);
   }
   return *array.mask();
 }
@@ -91,7 +95,7 @@ void read_array(std::span<std::byte> bytes, Array::Shape& shape, Array::Source& 
 
 }  // namespace
 
-bool any() { return records_in_use != 0; }
+bool any() { return lane->records_in_use != 0; }
 
 Array& find(const abi::Array& handle) {
   auto* const array = static_cast<Array*>(handle.state);
@@ -114,22 +118,22 @@ const std::byte* nulls_of(Array& array) {
 }
 
 void return_to_device() {
-  if (any_away.load(std::memory_order_relaxed)) {
-    const std::lock_guard lock(mutex);
-    any_away = false;
-    for (Array* const array : std::exchange(away_from_device, {})) {
+  if (lane->any_away.load(std::memory_order_relaxed)) {
+    const std::lock_guard lock(lane->mutex);
+    lane->any_away = false;
+    for (Array* const array : std::exchange(lane->away_from_device, {})) {
       array->return_to_device();
     }
   }
 }
 
 void end_call() {
-  for (; records_in_use != 0; --records_in_use) {
-    records[records_in_use - 1].end();
+  for (; lane->records_in_use != 0; --lane->records_in_use) {
+    lane->records[lane->records_in_use - 1].end();
   }
-  away_from_device.clear();
-  any_away.store(false, std::memory_order_relaxed);
-  makes_column_major = false;
+  lane->away_from_device.clear();
+  lane->any_away.store(false, std::memory_order_relaxed);
+  lane->makes_column_major = false;
 }
 
 }  // namespace plcuda::worker::typed::arrays
@@ -139,12 +143,12 @@ using namespace plcuda::worker;
 using namespace plcuda::worker::typed;
 using namespace plcuda::worker::typed::arrays;
 
-void plcuda_use_column_major() { makes_column_major = true; }
+void plcuda_use_column_major() { lane->makes_column_major = true; }
 
 void plcuda_array_of_argument(plcuda::abi::Array* array, int argument, const char* name,
                               plcuda::abi::Form form, uint32_t element_size, bool is_column_major) {
   const std::span<std::byte> bytes = argument_bytes(argument);
-  Array::Shape shape{.element_size = element_size, .is_column_major = makes_column_major};
+  Array::Shape shape{.element_size = element_size, .is_column_major = lane->makes_column_major};
   Array::Source source;
   source.is_column_major = is_column_major;
   if (!bytes.empty() && form == plcuda::abi::Form::array) {
@@ -154,18 +158,19 @@ void plcuda_array_of_argument(plcuda::abi::Array* array, int argument, const cha
     shape.height = (bytes.size() - header_size(form)) / element_size;
     shape.width = 1;
   }
-  *array = unused_record().start_argument(++last_serial, name, shape, source);
+  *array = unused_record().start_argument(++lane->last_serial, name, shape, source);
 }
 
 void plcuda_array_create(plcuda::abi::Array* array, size_t height, size_t width,
                          uint32_t element_size) {
   require_possible_size(height, width, element_size);
-  const std::lock_guard lock(mutex);
-  *array = unused_record().start(++last_serial, {height, width, element_size, makes_column_major});
+  const std::lock_guard lock(lane->mutex);
+  *array = unused_record().start(++lane->last_serial,
+                                 {height, width, element_size, lane->makes_column_major});
 }
 
 void plcuda_array_mask(plcuda::abi::Array* mask, const plcuda::abi::Array* array) {
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(lane->mutex);
   *mask = mask_of(find(*array)).handle();
 }
 
@@ -181,7 +186,7 @@ void plcuda_array_refuse_place(const plcuda::abi::Array* array, size_t row, size
 }
 
 void* plcuda_array_element(const plcuda::abi::Array* array, size_t index) {
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(lane->mutex);
   Array& found = find(*array);
   if ((index >= found.size() || found.came_with_nulls()) && is_null_at(found, index)) {
     throw null_element(index, subject(found))
@@ -191,22 +196,22 @@ void* plcuda_array_element(const plcuda::abi::Array* array, size_t index) {
 }
 
 void* plcuda_array_on_host(const plcuda::abi::Array* array, bool allows_nulls) {
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(lane->mutex);
   return on_host(find_whole(*array, allows_nulls));
 }
 
 void* plcuda_gpu_array(const plcuda::abi::Array* array, bool allows_nulls) {
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(lane->mutex);
   return find_whole(*array, allows_nulls).on_device();
 }
 
 bool plcuda_array_has_nulls(const plcuda::abi::Array* array) {
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(lane->mutex);
   return nulls_of(find(*array)) != nullptr;
 }
 
 bool plcuda_array_is_null_at(const plcuda::abi::Array* array, size_t index) {
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(lane->mutex);
   return is_null_at(find(*array), index);
 }
 

@@ -3,6 +3,7 @@
 
 #include "plcuda/typed/abi.h"
 #include "worker/cuda_api.hpp"
+#include "worker/per_lane.hpp"
 #include "worker/typed/arrays.hpp"
 #include "worker/typed/state.hpp"
 
@@ -20,17 +21,21 @@ Function<Handle, int> set_atomics_mode{"cublasSetAtomicsMode"};
 Function<Handle, int> set_multiprocessor_target{"cublasSetSmCountTarget"};
 constexpr int default_mode = 0;
 
-std::mutex mutex;
-Handle shared = nullptr;
-bool is_reset = false;
+struct State {
+  std::mutex mutex;
+  Handle shared = nullptr;
+  bool is_reset = false;
+};
+
+PerLane<State> lane;
 
 void check(int status) { plcuda_check(status, "cublasStatus_t", "plcuda::cublas", nullptr, 0); }
 
 }  // namespace
 
-void mark_cublas_for_reset() { is_reset = false; }
+void mark_cublas_for_reset() { lane->is_reset = false; }
 
-bool is_shared_cublas(const void* handle) { return handle != nullptr && handle == shared; }
+bool is_shared_cublas(const void* handle) { return handle != nullptr && handle == lane->shared; }
 
 }  // namespace plcuda::worker::typed
 
@@ -38,19 +43,19 @@ void* plcuda_gpu_cublas() {
   using namespace plcuda::worker;
   using namespace plcuda::worker::typed;
   arrays::return_to_device();
-  const std::lock_guard lock(mutex);
-  if (shared == nullptr) {
+  const std::lock_guard lock(lane->mutex);
+  if (lane->shared == nullptr) {
     Handle created = nullptr;
     check(create(&created));
-    shared = created;
+    lane->shared = created;
   }
-  if (!is_reset) {
-    check(set_stream(shared, cuda::per_thread_stream));
+  if (!lane->is_reset) {
+    check(set_stream(lane->shared, cuda::per_thread_stream));
     for (const auto* const set :
          {&set_pointer_mode, &set_math_mode, &set_atomics_mode, &set_multiprocessor_target}) {
-      check((*set)(shared, default_mode));
+      check((*set)(lane->shared, default_mode));
     }
-    is_reset = true;
+    lane->is_reset = true;
   }
-  return shared;
+  return lane->shared;
 }

@@ -4,6 +4,7 @@
 
 #include "base/bytes.hpp"
 #include "channel/rows.hpp"
+#include "worker/per_lane.hpp"
 #include "worker/typed/arrays.hpp"
 #include "worker/typed/strings.hpp"
 #include "worker/typed/value_writer.hpp"
@@ -37,14 +38,14 @@ struct Output {
   abi::Value value;
 };
 
-std::vector<Output> all;
+PerLane<std::vector<Output>> all;
 
 size_t count_rows() {
-  if (!all.front().type.is_set) {
+  if (!all->front().type.is_set) {
     return 1;
   }
   const Output* first = nullptr;
-  for (const Output& output : all) {
+  for (const Output& output : *all) {
     if (output.is_null()) {
       continue;
     }
@@ -101,16 +102,16 @@ void add_values(ValueWriter& writer, const Output& output, size_t rows) {
 }
 
 void add_rows(ValueWriter& writer) {
-  const RowsHeader header{.rows = count_rows(), .columns = all.size()};
-  std::memcpy(writer.extend(sizeof header + all.size() * sizeof(RowsColumn)), &header,
+  const RowsHeader header{.rows = count_rows(), .columns = all->size()};
+  std::memcpy(writer.extend(sizeof header + all->size() * sizeof(RowsColumn)), &header,
               sizeof header);
-  for (size_t i = 0; i < all.size(); ++i) {
+  for (size_t i = 0; i < all->size(); ++i) {
     RowsColumn column{};
-    column.nulls_offset = add_nulls(writer, all[i], header.rows);
+    column.nulls_offset = add_nulls(writer, (*all)[i], header.rows);
     writer.align(rows_alignment);
     column.values_offset = writer.size();
-    if (!all[i].is_null()) {
-      add_values(writer, all[i], header.rows);
+    if (!(*all)[i].is_null()) {
+      add_values(writer, (*all)[i], header.rows);
     }
     writer.align(rows_alignment);
     column.values_size = writer.size() - column.values_offset;
@@ -120,7 +121,7 @@ void add_rows(ValueWriter& writer) {
 
 }  // namespace
 
-bool any() { return !all.empty(); }
+bool any() { return !all->empty(); }
 
 channel::Reply export_to(channel::SharedBuffer& buffer, channel::ResultLayout layout,
                          const Arguments& arguments) {
@@ -128,18 +129,18 @@ channel::Reply export_to(channel::SharedBuffer& buffer, channel::ResultLayout la
   ValueWriter writer(buffer, arguments);
   if (layout.kind == channel::ResultLayout::Kind::rows) {
     add_rows(writer);
-  } else if (all.front().is_null()) {
+  } else if (all->front().is_null()) {
     return {};
   } else {
-    writer.add_value(all.front().type, all.front().value);
+    writer.add_value(all->front().type, all->front().value);
   }
   return {.kind = channel::Reply::Kind::value, .word = writer.size()};
 }
 
-void end_call() { all.clear(); }
+void end_call() { all->clear(); }
 
 }  // namespace plcuda::worker::typed::outputs
 
 void plcuda_add_output(const plcuda::abi::OutputType* type, const plcuda::abi::Value* value) {
-  plcuda::worker::typed::outputs::all.push_back({*type, *value});
+  plcuda::worker::typed::outputs::all->push_back({*type, *value});
 }

@@ -4,19 +4,24 @@
 
 #include "plcuda/abi.h"
 #include "plcuda/typed/abi.h"
+#include "worker/per_lane.hpp"
 #include "worker/typed/refusals.hpp"
 #include "worker/typed/state.hpp"
 
 namespace plcuda::worker::typed {
 namespace {
 
-std::array<const void*, abi::max_arguments> variables{};
-int variables_end = 0;
+struct State {
+  std::array<const void*, abi::max_arguments> variables{};
+  int variables_end = 0;
+};
+
+PerLane<State> lane;
 
 }  // namespace
 
 void forget_variables() {
-  std::fill_n(variables.begin(), std::exchange(variables_end, 0), nullptr);
+  std::fill_n(lane->variables.begin(), std::exchange(lane->variables_end, 0), nullptr);
 }
 
 }  // namespace plcuda::worker::typed
@@ -31,15 +36,15 @@ void plcuda_require_value(int argument, const char* name) {
 }
 
 void plcuda_register_variable(int argument, const void* variable) {
-  variables.at(argument) = variable;
-  variables_end = std::max(variables_end, argument + 1);
+  lane->variables.at(argument) = variable;
+  lane->variables_end = std::max(lane->variables_end, argument + 1);
 }
 
 bool plcuda_variable_is_null(const void* variable) {
-  const auto* const found = std::find(variables.begin(), variables.end(), variable);
-  if (found == variables.end()) {
+  const auto* const found = std::find(lane->variables.begin(), lane->variables.end(), variable);
+  if (found == lane->variables.end()) {
     throw Error(sqlstate::external_routine_exception, "plcuda::is_null was not given an argument")
         .hint("Write the argument's own name in the parentheses. A copy of a scalar cannot tell.");
   }
-  return plcuda_argument_is_null(found - variables.begin());
+  return plcuda_argument_is_null(found - lane->variables.begin());
 }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "worker/arguments.hpp"
+#include "worker/per_lane.hpp"
 #include "worker/typed/layouts.hpp"
 #include "worker/typed/refusals.hpp"
 
@@ -29,26 +30,30 @@ struct List {
   std::vector<abi::Chars> items;
 };
 
-std::mutex mutex;  // For a function's own threads.
-std::pmr::monotonic_buffer_resource characters(std::pmr::new_delete_resource());
-std::deque<List> lists;
-abi::Strings first_serial = 1;
+struct State {
+  std::mutex mutex;  // For a function's own threads.
+  std::pmr::monotonic_buffer_resource characters{std::pmr::new_delete_resource()};
+  std::deque<List> lists;
+  abi::Strings first_serial = 1;
+};
+
+PerLane<State> lane;
 
 abi::Strings add(List list) {
-  const std::lock_guard lock(mutex);
-  lists.push_back(std::move(list));
-  return first_serial + lists.size() - 1;
+  const std::lock_guard lock(lane->mutex);
+  lane->lists.push_back(std::move(list));
+  return lane->first_serial + lane->lists.size() - 1;
 }
 
 List* find_if_any(abi::Strings serial) {
   if (serial == 0) {
     return nullptr;
   }
-  const std::lock_guard lock(mutex);
-  if (serial - first_serial >= lists.size()) {
+  const std::lock_guard lock(lane->mutex);
+  if (serial - lane->first_serial >= lane->lists.size()) {
     throw from_earlier_call("a list of strings");
   }
-  return &lists[serial - first_serial];
+  return &lane->lists[serial - lane->first_serial];
 }
 
 List& find(abi::Strings serial) {
@@ -95,9 +100,9 @@ std::string formatted(const char* format, va_list arguments) {
 }
 
 void end_call() {
-  first_serial += lists.size();
-  lists.clear();
-  characters.release();
+  lane->first_serial += lane->lists.size();
+  lane->lists.clear();
+  lane->characters.release();
 }
 
 }  // namespace plcuda::worker::typed::strings
@@ -108,8 +113,8 @@ using namespace plcuda::worker::typed::strings;
 
 const char* plcuda_chars_copy(const char* data, size_t size) {
   require_possible_size(size, 1, 1);
-  const std::lock_guard lock(mutex);
-  auto* const copy = static_cast<char*>(characters.allocate(size + 1, 1));
+  const std::lock_guard lock(lane->mutex);
+  auto* const copy = static_cast<char*>(lane->characters.allocate(size + 1, 1));
   *std::copy_n(data, size, copy) = '\0';
   return copy;
 }

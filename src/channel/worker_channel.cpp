@@ -1,11 +1,9 @@
-#include "channel/worker_process.hpp"
+#include "channel/worker_channel.hpp"
 
 #include <poll.h>
 
 #include <csignal>
-#include <new>
 
-#include "base/memory_file.hpp"
 #include "channel/spin.hpp"
 
 namespace plcuda::channel {
@@ -13,15 +11,16 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// The end of the pipe announces the worker's death, unless a process that it started holds the
-// pipe open. That case is found by looking this often.
+// The end of the pipe announces the worker's death, unless a process that it started has left its
+// group and holds the pipe open. That case is found by looking this often.
 constexpr auto liveness_interval = 500ms;
 
 // A wake-up can take a tenth of this. We poll through it only if the last wait was as brief.
 constexpr auto brief_wait = 2ms;
 
-// For a function that has been asked to stop.
-constexpr auto time_to_stop = 1s;
+// For a cancelled call: one that can stop by itself, and one that may be about to end anyway.
+constexpr auto time_to_stop = 1000ms;
+constexpr auto time_to_finish = 10ms;
 
 Error corrupt_reply() {
   return Error(sqlstate::external_routine_exception, "PL/CUDA worker sent an invalid reply")
@@ -30,64 +29,55 @@ Error corrupt_reply() {
 
 }  // namespace
 
-WorkerProcess::WorkerProcess(const Command& command, Waiter& waiter, OutputLines::Sink output)
-    : WorkerProcess(command, waiter, std::move(output), Pipe(), Pipe()) {}
-
-WorkerProcess::WorkerProcess(const Command& command, Waiter& waiter, OutputLines::Sink output,
-                             Pipe to_worker, Pipe from_worker)
-    : waiter_(waiter),
+WorkerChannel::WorkerChannel(ChannelFiles files, const dispatcher::WorkerKind& kind,
+                             EndingSource ending, Waiter& waiter, OutputLines::Sink output)
+    : files_(std::move(files)),
+      is_shared_(kind.is_shared),
+      may_poll_long_(!is_cpu(kind.device)),
+      ending_(std::move(ending)),
+      waiter_(waiter),
       output_(std::move(output)),
-      doorbell_(std::move(to_worker.writer)),
-      output_pipe_(std::move(from_worker.reader)),
-      memory_(create_memory_file("plcuda", memory_file_size)),
-      control_buffer_(memory_.get(), 0),
-      arguments_(memory_.get(), argument_buffer_offset),
-      result_(memory_.get(), result_buffer_offset),
-      control_(new (control_buffer_.allocate(sizeof(ControlBlock))) ControlBlock{}),
-      child_(command, from_worker.writer.get(), {to_worker.reader.get(), memory_.get()}) {
-  set_nonblocking(doorbell_);
-  set_nonblocking(output_pipe_);
-}
+      control_(reinterpret_cast<ControlBlock*>(control_buffer_.map(sizeof(ControlBlock)))),
+      requests_(control_->request_number) {}
 
-void WorkerProcess::claim() {
+void WorkerChannel::claim() {
   for (;;) {
     Owner owner = Owner::nobody;
     if (control_->owner.compare_exchange_strong(owner, Owner::backend)) {
-      break;
+      return;
     }
-    if (owner != Owner::worker || child_.exit_status()) {
-      usable_ = false;
+    usable_ = false;
+    if (owner != Owner::worker || ending_()) {
       throw WorkerGone{};
     }
     waiter_.wait(Waiter::no_descriptor, 1ms);
+    usable_ = true;
   }
+}
+
+Request& WorkerChannel::begin_request() {
+  usable_ = false;
   if (const uint32_t times = control_->times_trimmed; times != times_trimmed_) {
     times_trimmed_ = times;
     arguments_.forget_pages();
     result_.forget_pages();
   }
-}
-
-Request& WorkerProcess::begin_request() {
-  usable_ = false;
   return control_->request;
 }
 
-Reply WorkerProcess::exchange(const WhileWaiting& meanwhile) {
+Reply WorkerChannel::exchange(const WhileWaiting& meanwhile) {
   control_->request_number.store(++requests_);
   if (control_->worker_sleeps.load() != 0) {
-    [[maybe_unused]] const ssize_t written = write(doorbell_.get(), "", 1);
+    [[maybe_unused]] const ssize_t written = write(files_.doorbell.get(), "", 1);
   }
-  std::optional<ExitStatus> death;
+  std::optional<dispatcher::Ending> death;
   if (!spin_until([this] { return replied(); })) {
     const auto start = std::chrono::steady_clock::now();
     if (!expects_brief_wait_ || !spin_until([this] { return replied(); }, brief_wait)) {
       try {
         death = sleep_until_reply(meanwhile);
       } catch (...) {
-        if (meanwhile.heeds_interrupts) {
-          ask_to_stop();
-        }
+        ask_to_stop(meanwhile.heeds_interrupts ? time_to_stop : time_to_finish);
         throw;
       }
     }
@@ -99,17 +89,20 @@ Reply WorkerProcess::exchange(const WhileWaiting& meanwhile) {
   }
 
   const Reply reply = control_->reply;
-  if (reply.kind > Reply::Kind::failure) {
+  usable_ = reply.kind <= Reply::Kind::failure && !reply.retiring;
+  if (is_shared_ && (reply.kind == Reply::Kind::doubtful || reply.kind > Reply::Kind::failure)) {
+    throw CallLost{.is_suspect = true};
+  }
+  if (reply.kind == Reply::Kind::doubtful || reply.kind > Reply::Kind::failure) {
     throw corrupt_reply();
   }
-  usable_ = !reply.retiring;
   if (reply.kind == Reply::Kind::failure) {
     throw control_->failure.load();
   }
   return reply;
 }
 
-std::span<const std::byte> WorkerProcess::result_bytes(size_t size, size_t most) {
+Bytes WorkerChannel::result_bytes(size_t size, size_t most) {
   if (size == 0 || size > most) {
     usable_ = false;
     throw corrupt_reply();
@@ -118,7 +111,7 @@ std::span<const std::byte> WorkerProcess::result_bytes(size_t size, size_t most)
 }
 
 // Returns how the worker died, if it did so instead of replying.
-std::optional<ExitStatus> WorkerProcess::sleep_until_reply(const WhileWaiting& meanwhile) {
+std::optional<dispatcher::Ending> WorkerChannel::sleep_until_reply(const WhileWaiting& meanwhile) {
   // The worker stores its reply and then reads this flag. We do the reverse, so one of the two
   // sees what the other wrote.
   control_->backend_sleeps.store(1);
@@ -131,14 +124,14 @@ std::optional<ExitStatus> WorkerProcess::sleep_until_reply(const WhileWaiting& m
     if (control_->progress_number.load() == requests_ && meanwhile.show_progress) {
       meanwhile.show_progress({control_->progress_done, control_->progress_total});
     }
-    if (const std::optional<ExitStatus> status = child_.exit_status(); status && !replied()) {
-      return status;
+    if (const std::optional<dispatcher::Ending> ending = ending_(); ending && !replied()) {
+      return ending;
     }
     if (replied()) {
       break;
     }
     if (pending == Pending::nothing) {
-      waiter_.wait(output_pipe_.get(), liveness_interval);
+      waiter_.wait(files_.output.get(), liveness_interval);
     } else if (pending == Pending::end) {
       waiter_.wait(Waiter::no_descriptor, pause_after_end);
       pause_after_end = std::min(pause_after_end + 1ms, liveness_interval);
@@ -149,11 +142,11 @@ std::optional<ExitStatus> WorkerProcess::sleep_until_reply(const WhileWaiting& m
 }
 
 // An error is on its way, so this neither uses the waiter nor passes on any output.
-void WorkerProcess::ask_to_stop() {
+void WorkerChannel::ask_to_stop(std::chrono::milliseconds patience) {
   control_->interrupted_number.store(requests_);
-  const auto deadline = std::chrono::steady_clock::now() + time_to_stop;
-  pollfd pipe{.fd = output_pipe_.get(), .events = POLLIN, .revents = 0};
-  while (std::chrono::steady_clock::now() < deadline && !child_.exit_status()) {
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  pollfd pipe{.fd = files_.output.get(), .events = POLLIN, .revents = 0};
+  while (std::chrono::steady_clock::now() < deadline && !ending_()) {
     const bool has_replied = replied();
     char unwanted[16384];
     if (read(pipe.fd, unwanted, sizeof unwanted) > 0) {
@@ -165,13 +158,13 @@ void WorkerProcess::ask_to_stop() {
       usable_ = !control_->reply.retiring;
       return;
     }
-    poll(&pipe, 1, 10);
+    poll(&pipe, 1, 2);
   }
 }
 
-WorkerProcess::Pending WorkerProcess::read_output() {
+WorkerChannel::Pending WorkerChannel::read_output() {
   char chunk[16384];
-  const ssize_t count = read(output_pipe_.get(), chunk, sizeof chunk);
+  const ssize_t count = read(files_.output.get(), chunk, sizeof chunk);
   if (count <= 0) {
     return count == 0 ? Pending::end : Pending::nothing;
   }
@@ -179,7 +172,7 @@ WorkerProcess::Pending WorkerProcess::read_output() {
   return count == sizeof chunk ? Pending::more : Pending::nothing;
 }
 
-void WorkerProcess::finish_output() {
+void WorkerChannel::finish_output() {
   // Enough for the fullest pipe. A process that the function left behind may never stop writing.
   constexpr int most_reads = 64;
   for (int reads = 0; reads < most_reads && read_output() == Pending::more; ++reads) {
@@ -187,8 +180,16 @@ void WorkerProcess::finish_output() {
   output_.end_call();
 }
 
-Reply WorkerProcess::explain_death(ExitStatus status) const {
-  if (control_->has_last_words.load() != 0) {
+Reply WorkerChannel::explain_death(const dispatcher::Ending& ending) const {
+  const ExitStatus status = ending.status;
+  const bool has_last_words = control_->has_last_words.load() != 0;
+  if (ending.was_disabled) {
+    throw dispatcher::disabled();
+  }
+  if (is_shared_) {
+    throw CallLost{.is_suspect = has_last_words};
+  }
+  if (has_last_words) {
     throw control_->failure.load();
   }
   const uint64_t accepted = control_->accepted_number.load();
