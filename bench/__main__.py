@@ -9,7 +9,7 @@ from bench.report import Report
 from tools.cluster import temporary_cluster
 from tools.gpu import gpu_description
 
-SUITES = ["calls", "typed", "cpu_device", "matrix", "store_writes", "store_images"]
+SUITES = ["calls", "typed", "sharing", "cpu_device", "matrix", "store_writes", "store_images"]
 
 
 def cpu_description() -> str:
@@ -23,7 +23,7 @@ def main() -> None:
     if not set(chosen) <= set(SUITES):
         sys.exit(f"The suites are: {' '.join(SUITES)}")
     report = Report()
-    with temporary_cluster({"shared_buffers": "2GB"}) as cluster:
+    with temporary_cluster({"shared_buffers": "2GB", "max_connections": "250"}) as cluster:
         with cluster.connect() as connection:
             version = connection.info.parameter_status("server_version")
         print(f"PostgreSQL {version}\nCPU: {cpu_description()}\nGPU: {gpu_description() or 'none'}")

@@ -5,6 +5,8 @@
 //   bare send BYTES       seconds for the second of those steps
 //   bare start            opens CUDA, runs one kernel, and prints a line
 //   bare dot COUNT        reads two vectors of floats, and prints their dot product
+//   bare one_stream CYCLES, bare eight_streams CYCLES
+//                         seconds between the ends of kernels of that length, from as many threads
 #include <cuda_runtime.h>
 
 #include <chrono>
@@ -12,11 +14,17 @@
 #include <cstdlib>
 #include <cstring>
 #include <string_view>
+#include <thread>
 #include <vector>
 
 namespace {
 
 __global__ void do_nothing() {}
+
+__global__ void busy(size_t cycles) {
+  for (const auto end = clock64() + static_cast<long long>(cycles); clock64() < end;) {
+  }
+}
 
 __global__ void add_products(const float* a, const float* b, size_t count, double* total) {
   const size_t i = blockIdx.x * blockDim.x + threadIdx.x;
@@ -46,6 +54,23 @@ double mean_seconds(size_t repeats, Work work) {
   }
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
   return elapsed.count() / static_cast<double>(repeats);
+}
+
+double seconds_between_kernels(size_t streams, size_t cycles) {
+  constexpr size_t launches = 5000;
+  const auto launch_many = [cycles] {
+    for (size_t i = 0; i < launches; ++i) {
+      busy<<<4, 1>>>(cycles);
+      check(cudaStreamSynchronize(nullptr));
+    }
+  };
+  const double seconds = mean_seconds(1, [&] {
+    std::vector<std::jthread> threads(streams);
+    for (std::jthread& thread : threads) {
+      thread = std::jthread(launch_many);
+    }
+  });
+  return seconds / static_cast<double>(streams * launches);
 }
 
 double transfer_seconds(size_t bytes, bool copies_first) {
@@ -87,6 +112,8 @@ int main(int argc, char** argv) {
     answer = mean_seconds(size, launch_and_wait);
   } else if (mode == "transfer" || mode == "send") {
     answer = transfer_seconds(size, mode == "transfer");
+  } else if (mode == "one_stream" || mode == "eight_streams") {
+    answer = seconds_between_kernels(mode == "one_stream" ? 1 : 8, size);
   } else if (mode == "dot") {
     answer = dot_product_of_input(size);
   } else {

@@ -13,13 +13,15 @@ from typing import Literal
 class Figure:
     name: str
     value: float
-    unit: Literal["s", "B", "B/s"] = "s"
+    unit: Literal["s", "B", "B/s", "/s"] = "s"
 
     def __str__(self) -> str:
         if self.unit == "B":
             return f"{self.value / 1e6:,.1f} MB"
         if self.unit == "B/s":
             return f"{self.value / 1e9:,.2f} GB/s"
+        if self.unit == "/s":
+            return f"{self.value:,.0f} /s"
         if self.value < 1e-3:
             return f"{self.value * 1e6:,.2f} us"
         return f"{self.value * 1e3:,.2f} ms"

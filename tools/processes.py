@@ -1,6 +1,7 @@
 """What /proc says about the server's processes, for tests and benchmarks."""
 
 import os
+import signal
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -34,6 +35,10 @@ def children(parent: int) -> list[int]:
 
 def descendants(parent: int) -> list[int]:
     return [pid for child in children(parent) for pid in (child, *descendants(child))]
+
+
+def kill(pid: int) -> None:
+    os.kill(pid, signal.SIGKILL)
 
 
 def cpu_seconds(pid: int) -> float:

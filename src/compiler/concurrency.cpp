@@ -32,7 +32,21 @@ std::string_view outermost_scope(std::string_view name) {
 bool is_a_librarys(std::string_view name) {
   return starts_with_any(outermost_scope(name), {"6thrust", "3cub", "4cuda", "18cooperative_groups",
                                                  "St", "9__gnu_cxx", "6plcuda"}) ||
-         contains_any(name, {"nvtx", "precalc_xorwow", "mrg32k3aM", "__cr_lgamma_table"});
+         contains_any(name, {"nvtx", "Nvtx", "precalc_xorwow", "mrg32k3aM", "__cr_lgamma_table"});
+}
+
+// From its first line: "static __device__ __var_used__ const int name[3];"
+bool is_const(std::string_view name, std::string_view device_code) {
+  for (size_t at = 0; (at = device_code.find(name, at + 1)) != std::string_view::npos;) {
+    const size_t line = device_code.rfind('\n', at) + 1;
+    const std::string_view before = device_code.substr(line, at - line);
+    const std::string_view after = device_code.substr(at + name.size());
+    if (contains(before, "__device__") && !is_word_character(before.back()) &&
+        starts_with_any(after, {"[", ";", " ="})) {
+      return contains(before.substr(before.rfind('*') + 1), "const ");
+    }
+  }
+  return false;
 }
 
 // "count", for "f(int)::count" too.
@@ -62,7 +76,8 @@ std::string listed(const std::set<std::string>& names) {
 
 }  // namespace
 
-void require_concurrency(const std::vector<ElfSymbol>& host, const std::vector<ElfSymbol>& device) {
+void require_concurrency(const std::vector<ElfSymbol>& host, const std::vector<ElfSymbol>& device,
+                         std::string_view device_code) {
   std::set<std::string> statics;
   std::set<std::string> imports;
   for (const ElfSymbol& symbol : host) {
@@ -73,7 +88,8 @@ void require_concurrency(const std::vector<ElfSymbol>& host, const std::vector<E
     }
   }
   for (const ElfSymbol& symbol : device) {
-    if (is_device_static(symbol) && !is_a_librarys(symbol.name)) {
+    if (is_device_static(symbol) && !is_a_librarys(symbol.name) &&
+        !is_const(symbol.name, device_code)) {
       statics.insert(short_name(symbol.name));
     }
   }

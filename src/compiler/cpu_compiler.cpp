@@ -199,7 +199,7 @@ CompiledModule CpuCompiler::compile(const Program& program, const Path& director
   }
 
   if (program.is_concurrent) {
-    require_concurrency(read_elf_symbols(read_file(directory / file_names::object)), {});
+    require_concurrency(read_elf_symbols(read_file(directory / file_names::object)));
   }
   CompiledModule module = workspace.take_module(compiled.output);
   module.image.traits = deduce_traits(read_elf_symbols(module.image.bytes), {});

@@ -127,7 +127,7 @@ bool is_device_static(const ElfSymbol& symbol) {
 
 bool changes_shared_state(std::string_view name) {
   return changes_the_process(name) || uses_hidden_seed(name) ||
-         is_one_of(name, {"strtok", "localtime", "gmtime", "asctime", "ctime", "atexit"});
+         is_one_of(name, {"strtok", "localtime", "gmtime", "asctime", "ctime"});
 }
 
 channel::ModuleTraits deduce_traits(const std::vector<ElfSymbol>& host,

@@ -12,6 +12,7 @@ namespace {
 
 constexpr const char* linked_device_code = "device.o";
 constexpr const char* preprocessed_host_code = "function.cpp4.ii";
+constexpr const char* translated_device_code = "function.cudafe1.gpu";
 
 // Relocatable code is slower, so only a program whose kernels launch kernels gets it.
 constexpr SecondReading nested_launches{"", "requires separate compilation",
@@ -168,7 +169,8 @@ CompiledModule Nvcc::compile(const Program& program, const Path& directory, Wait
   module.image.traits = deduce_traits(read_elf_symbols(module.image.bytes), device_symbols);
   const std::string object = read_file(directory / file_names::object);
   if (program.is_concurrent) {
-    require_concurrency(read_elf_symbols(object), device_symbols);
+    require_concurrency(read_elf_symbols(object), device_symbols,
+                        try_read_file(directory / translated_device_code).value_or(""));
   }
   if (is_relocatable && own_libraries.empty()) {
     // The device runtime's variables carry nothing from one call to the next.

@@ -3,7 +3,7 @@
 import struct
 from collections import namedtuple
 
-from tools import processes
+from sharing import server_processes
 
 Meta = namedtuple(
     "Meta", "byval align len num payload type typmod offset length values stride nulls"
@@ -133,7 +133,6 @@ def images(db, store, columns="rows"):
 
 def keeper_pid(cluster):
     """None if no keeper is running."""
-    postmaster = int((cluster.data / "postmaster.pid").read_text().split()[0])
-    keepers = [p for p in processes.descendants(postmaster) if processes.name(p) == "plcuda-keeper"]
+    keepers = server_processes(cluster, "plcuda-keeper")
     assert len(keepers) <= 1
     return keepers[0] if keepers else None

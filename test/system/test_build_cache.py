@@ -178,9 +178,9 @@ def test_no_process_outlives_a_killed_backend(cluster, cache):
     code = 'if (fork() == 0) execlp("sleep", "sleep", "60", nullptr); sleep(60);'
     running.define_body("forks() RETURNS int", program(code, "#include <unistd.h>"))
     call = in_background(lambda: running.run("SELECT forks()"))
-    processes.wait_until(lambda: len(processes.descendants(running.pid)) == 2)
+    processes.wait_until(lambda: running.worker and processes.children(running.worker))
     compile_call, started = start_slow_compile(compiling, cluster)
-    started += processes.descendants(running.pid)
+    started += [running.worker, *processes.children(running.worker)]
 
     for session in (running, compiling):
         os.kill(session.pid, signal.SIGKILL)

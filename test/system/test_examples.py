@@ -8,7 +8,7 @@ from scripts import SHOWN_RESULT, run_script
 
 from tools.cluster import PROJECT
 
-EXAMPLES = sorted(path.name for path in (PROJECT / "examples").iterdir())
+EXAMPLES = sorted(path.name for path in PROJECT.glob("examples/*.sql"))
 NEED_A_GPU = {"matrix_product.sql"}
 # For those that only define a function.
 CALLS = {"dot_product.sql": "SELECT gpu_dot_product('{1,2,3}', '{4,5,6}');  -- 32"}

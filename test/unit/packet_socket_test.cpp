@@ -29,17 +29,17 @@ TEST_F(PacketSocketTest, CarriesWholePacketsWithTheirDescriptors) {
 
   ASSERT_TRUE(send_packet(client, bytes_at("one", 3)));
   ASSERT_TRUE(
-      send_packet(client, bytes_at("second", 6), memory_file_with("x", bytes_of(42)).get()));
+      send_packet(client, bytes_at("second", 6), {memory_file_with("x", bytes_of(42)).get()}));
   client.reset();
 
   const Received plain = receive_packet(server, room);
   EXPECT_EQ(plain.size, 3);
-  EXPECT_FALSE(plain.attachment);
+  EXPECT_FALSE(plain.attachments[0]);
   const Received laden = receive_packet(server, room);
-  ASSERT_TRUE(laden.size == 6 && laden.attachment);
+  ASSERT_TRUE(laden.size == 6 && laden.attachments[0]);
   EXPECT_EQ(std::memcmp(room, "second", 6), 0);
-  EXPECT_EQ(load<int>(FileMapping(laden.attachment, FileMapping::Access::read).data()), 42);
-  EXPECT_EQ(fcntl(laden.attachment.get(), F_GETFD), FD_CLOEXEC);
+  EXPECT_EQ(load<int>(FileMapping(laden.attachments[0], FileMapping::Access::read).data()), 42);
+  EXPECT_EQ(fcntl(laden.attachments[0].get(), F_GETFD), FD_CLOEXEC);
 
   EXPECT_EQ(receive_packet(server, room).status, Status::closed);
   EXPECT_FALSE(send_packet(server, bytes_at("late", 4)));
