@@ -30,6 +30,7 @@ class JobInvocation final : public Invocation {
   }
   void show_progress(Progress /*progress*/) override {}  // The dispatcher reads it for itself.
   void show_output(std::string_view line) override { job_.add_output(line); }
+  bool output_would_wait() override { return false; }
 
   void take_result(uint64_t word) override {
     job_.slot().word = word;

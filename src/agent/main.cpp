@@ -23,7 +23,9 @@ class Agent {
       : ordered_(1, local_runners(dispatcher_directory)),
         concurrent_(channel::most_lanes, local_runners(dispatcher_directory)),
         remote_(most_remote_calls_at_once,
-                [](CancellableWaiter& waiter) { return std::make_unique<RemoteRunner>(waiter); }),
+                [this](CancellableWaiter& waiter) {
+                  return std::make_unique<RemoteRunner>(connections_, waiter);
+                }),
         slots_(reinterpret_cast<Slot*>(table_.map(most_calls * sizeof(Slot))), most_calls) {}
 
   void serve() {
@@ -73,6 +75,7 @@ class Agent {
     (slot.is_ordered ? ordered_ : concurrent_).add(std::move(job));
   }
 
+  RemotePool connections_;
   Team ordered_;
   Team concurrent_;
   Team remote_;

@@ -17,7 +17,7 @@ constexpr std::chrono::milliseconds for_ever{-1};
 constexpr const char* session_settings =
     "SELECT pg_catalog.set_config(name, value, false) FROM (VALUES "
     "('DateStyle', 'ISO'), ('IntervalStyle', 'postgres'), ('extra_float_digits', '3'), "
-    "('client_connection_check_interval', '1s')) AS wanted (name, value) "
+    "('client_encoding', $1), ('client_connection_check_interval', '1s')) AS wanted (name, value) "
     "WHERE pg_catalog.current_setting(name, true) IS NOT NULL";
 
 using OptionList = std::unique_ptr<PQconninfoOption, void (*)(PQconninfoOption*)>;
@@ -81,7 +81,7 @@ Error error_in(const PGresult* result) {
 }  // namespace
 
 RemoteConnection::RemoteConnection(RemoteCall::Login login, CancellableWaiter& waiter)
-    : login_(std::move(login)), waiter_(waiter) {
+    : login_(std::move(login)), waiter_(&waiter) {
   connection_.reset(start_connecting(login_));
   PGconn* const connection = connection_.get();
   PQsetNoticeReceiver(
@@ -105,8 +105,9 @@ RemoteConnection::RemoteConnection(RemoteCall::Login login, CancellableWaiter& w
             "user mapping.");
   }
   PQsetnonblocking(connection, 1);
-  execute(session_settings);
 }
+
+void RemoteConnection::fix_settings() { execute(session_settings, {{0, login_.encoding}}); }
 
 void RemoteConnection::finish_connecting() {
   PGconn* const connection = connection_.get();
@@ -116,8 +117,8 @@ void RemoteConnection::finish_connecting() {
     if (status == PGRES_POLLING_FAILED || PQstatus(connection) == CONNECTION_BAD) {
       throw connection_error();
     }
-    if (!waiter_.wait_for(PQsocket(connection), status == PGRES_POLLING_READING ? POLLIN : POLLOUT,
-                          timeout)) {
+    if (!waiter_->wait_for(PQsocket(connection), status == PGRES_POLLING_READING ? POLLIN : POLLOUT,
+                           timeout)) {
       throw Error(sqlstate::unable_to_connect, "could not connect to server \"{}\"", login_.server)
           .detail("It did not answer within connect_timeout.");
     }
@@ -189,7 +190,7 @@ RemoteConnection::Result RemoteConnection::await_result() {
     if (unsent < 0 || PQstatus(connection) != CONNECTION_OK) {
       throw lost();
     }
-    waiter_.wait_for(PQsocket(connection), unsent != 0 ? POLLIN | POLLOUT : POLLIN, for_ever);
+    waiter_->wait_for(PQsocket(connection), unsent != 0 ? POLLIN | POLLOUT : POLLIN, for_ever);
     if (PQconsumeInput(connection) == 0) {
       throw lost();
     }

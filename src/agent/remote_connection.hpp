@@ -17,6 +17,11 @@ class RemoteConnection {
 
   RemoteConnection(channel::RemoteCall::Login login, CancellableWaiter& waiter);
 
+  void wait_with(CancellableWaiter& waiter) { waiter_ = &waiter; }
+
+  // Before each call, since the last may have changed them.
+  void fix_settings();
+
   // Throws the server's error, or one for a lost connection.
   Result execute(const std::string& query,
                  const std::vector<channel::RemoteCall::Argument>& parameters = {},
@@ -35,7 +40,7 @@ class RemoteConnection {
   void cancel_query() const;
 
   channel::RemoteCall::Login login_;
-  CancellableWaiter& waiter_;
+  CancellableWaiter* waiter_;
   std::unique_ptr<PGconn, void (*)(PGconn*)> connection_{nullptr, PQfinish};
   channel::OutputLines* notices_ = nullptr;
 };

@@ -9,8 +9,6 @@ namespace {
 
 using channel::RemoteCall;
 
-constexpr size_t most_kept_connections = 4;
-
 constexpr const char* find_signature =
     "SELECT pg_catalog.format('%s.%I', pronamespace::pg_catalog.regnamespace, proname), "
     "proargtypes, provariadic FROM pg_catalog.pg_proc "
@@ -61,40 +59,27 @@ channel::FieldWriter rows_of(const PGresult* result) {
 
 }  // namespace
 
-RemoteConnection& RemoteRunner::connect(const RemoteCall::Login& login) {
-  connections_.remove_if([](const RemoteConnection& each) { return !each.is_ready(); });
-  const auto found =
-      std::find_if(connections_.begin(), connections_.end(),
-                   [&](const RemoteConnection& each) { return each.login() == login; });
-  if (found != connections_.end()) {
-    connections_.splice(connections_.begin(), connections_, found);
-    return connections_.front();
-  }
-  if (connections_.size() == most_kept_connections) {
-    connections_.pop_back();
-  }
-  return connections_.emplace_front(login, waiter_);
-}
-
 void RemoteRunner::run(Job& job) {
   RemoteCall call = RemoteCall::decode(job.input());
-  RemoteConnection& connection = connect(call.login);
+  std::unique_ptr<RemoteConnection> connection = pool_.take(call.login, waiter_);
   channel::OutputLines notices([&job](std::string_view line) { job.add_output(line); });
+  const auto finish = [&] {
+    notices.end_call();
+    pool_.give_back(std::move(connection));
+  };
   try {
+    connection->fix_settings();
     if (call.is_signature) {
-      resolve_signature(connection, call);
+      resolve_signature(*connection, call);
     }
     const channel::FieldWriter rows =
-        rows_of(connection.execute(query_for(call), call.arguments, &notices).get());
+        rows_of(connection->execute(query_for(call), call.arguments, &notices).get());
     job.set_result(rows.bytes(), waiter_);
   } catch (...) {
-    notices.end_call();
-    if (!connection.is_ready()) {
-      connections_.pop_front();
-    }
+    finish();
     throw;
   }
-  notices.end_call();
+  finish();
 }
 
 }  // namespace plcuda::agent

@@ -1,23 +1,21 @@
 #pragma once
 
-#include "agent/remote_connection.hpp"
+#include "agent/remote_pool.hpp"
 #include "agent/team.hpp"
 
 namespace plcuda::agent {
 
-// Calls functions on other servers. It keeps its connections, since a new one gets a cold worker.
+// Calls functions on other servers.
 class RemoteRunner final : public Runner {
  public:
-  explicit RemoteRunner(CancellableWaiter& waiter) : waiter_(waiter) {}
+  RemoteRunner(RemotePool& pool, CancellableWaiter& waiter) : pool_(pool), waiter_(waiter) {}
 
   void run(Job& job) override;
-  void rest() override { connections_.clear(); }
+  void rest() override { pool_.close_old(); }
 
  private:
-  RemoteConnection& connect(const channel::RemoteCall::Login& login);
-
+  RemotePool& pool_;
   CancellableWaiter& waiter_;
-  std::list<RemoteConnection> connections_;  // The last used first.
 };
 
 }  // namespace plcuda::agent

@@ -6,7 +6,7 @@
 namespace plcuda::agent {
 namespace {
 
-constexpr std::chrono::minutes time_to_rest{1};
+constexpr std::chrono::seconds time_to_rest{10};
 
 std::optional<Error> failure_of(Runner& runner, Job& job) {
   try {

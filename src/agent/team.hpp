@@ -16,7 +16,7 @@ class Runner {
   virtual ~Runner() = default;
   virtual void run(Job& job) = 0;
 
-  // When it has had no job for a minute.
+  // Now and then, while it has no job.
   virtual void rest() {}
 };
 

@@ -235,6 +235,15 @@ void cancel(const Call& call) {
   }
 }
 
+// The last first, so that none of those that are queued starts.
+void discard_all() {
+  while (table != nullptr && !table->calls.empty()) {
+    const Call& last = table->calls.rbegin()->second;
+    cancel(last);
+    const Collected forgotten(last.id);
+  }
+}
+
 Datum collect(const Call& call, FunctionCallInfo fcinfo) {
   const Slot& slot = call.slot();
   const bool has_failed = slot.state != Slot::State::done;

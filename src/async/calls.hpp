@@ -69,6 +69,9 @@ size_t unfinished_on(channel::DeviceId device);
 // Returns once it has finished.
 void cancel(const Call& call);
 
+// Cancels and forgets every role's.
+void discard_all();
+
 // Of a finished call, which is forgotten unless the delivery refuses to be asked so.
 Datum collect(const Call& call, FunctionCallInfo fcinfo);
 

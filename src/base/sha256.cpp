@@ -1,6 +1,9 @@
 #include "base/sha256.hpp"
 
-#include <openssl/evp.h>
+// OpenSSL's newer interface has to set itself up in every new connection, which is a twentieth of
+// its first call.
+#define OPENSSL_SUPPRESS_DEPRECATED
+#include <openssl/sha.h>
 
 #include <cstdint>
 
@@ -17,20 +20,20 @@ void require(bool succeeded) {
 
 }  // namespace
 
-Sha256::Sha256() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
-  require(context_ && EVP_DigestInit_ex(context_.get(), EVP_sha256(), nullptr) == 1);
+Sha256::Sha256() : context_(std::make_shared<SHA256_CTX>()) {
+  require(SHA256_Init(context_.get()) == 1);
 }
 
 Sha256& Sha256::add(std::string_view field) {
   const uint64_t length = field.size();
-  require(EVP_DigestUpdate(context_.get(), &length, sizeof length) == 1 &&
-          EVP_DigestUpdate(context_.get(), field.data(), field.size()) == 1);
+  require(SHA256_Update(context_.get(), &length, sizeof length) == 1 &&
+          SHA256_Update(context_.get(), field.data(), field.size()) == 1);
   return *this;
 }
 
 std::string Sha256::hex() {
   unsigned char digest[hex_length / 2];
-  require(EVP_DigestFinal_ex(context_.get(), digest, nullptr) == 1);
+  require(SHA256_Final(digest, context_.get()) == 1);
   std::string text;
   for (const unsigned char byte : digest) {
     text += fmt::format("{:02x}", byte);

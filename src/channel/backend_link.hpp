@@ -19,6 +19,7 @@ class BackendLink {
   // A request is accepted on return: from then on the backend will not send it elsewhere.
   Event wait(std::optional<std::chrono::milliseconds> timeout);
   const Request& request() const { return control_->request; }
+  std::chrono::steady_clock::time_point accepted_at() const { return accepted_at_; }
 
   void reply(Reply reply);
   void reply(const Error& error, bool retiring);

@@ -4,10 +4,15 @@
 
 #include <csignal>
 
+#include "channel/spin.hpp"
+
 namespace plcuda::channel::dispatcher {
 
-Link::Link(UniqueFd socket, int32_t backend, Waiter& waiter)
-    : socket_(std::move(socket)), backend_(backend), waiter_(waiter) {
+Link::Link(UniqueFd socket, int32_t backend, Waiter& waiter, std::shared_ptr<Board> board)
+    : socket_(std::move(socket)), backend_(backend), waiter_(waiter), board_(std::move(board)) {
+  if (board_) {
+    return;
+  }
   const auto mapping = std::make_shared<FileMapping>(
       exchange({.kind = Request::Kind::hello}).packet.attachments[0], FileMapping::Access::write);
   board_ = {mapping, reinterpret_cast<Board*>(mapping->data())};
@@ -21,7 +26,14 @@ Answer Link::exchange(Request request) {
   }
   ending_.reset();
   for (Answer answer;;) {
-    answer.packet = receive_into<Response>(socket_, answer);
+    const auto has_come = [&] {
+      answer.packet = receive_into<Response>(socket_, answer);
+      return answer.packet.status != Received::Status::nothing_yet;
+    };
+    // Long enough for the dispatcher to wake. Once it has kept us waiting, it may well again.
+    if (!has_come() && expects_quick_answer_) {
+      expects_quick_answer_ = spin_until(has_come, 3 * spin_time);
+    }
     if (answer.packet.status == Received::Status::closed) {
       throw Gone{};
     }

@@ -19,8 +19,8 @@ struct Answer : Response {
 // A connection to the dispatcher. After an interrupted exchange it can only be closed.
 class Link {
  public:
-  // These throw Gone, or the dispatcher's own error.
-  Link(UniqueFd socket, int32_t backend, Waiter& waiter);
+  // These throw Gone, or the dispatcher's own error. Without a board, it asks for that.
+  Link(UniqueFd socket, int32_t backend, Waiter& waiter, std::shared_ptr<Board> board = nullptr);
   Answer exchange(Request request);
 
   void tell(Request::Kind kind) const;
@@ -40,6 +40,7 @@ class Link {
   Waiter& waiter_;
   std::shared_ptr<Board> board_;
   std::optional<Ending> ending_;
+  bool expects_quick_answer_ = true;
 };
 
 }  // namespace plcuda::channel::dispatcher

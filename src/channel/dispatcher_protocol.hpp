@@ -66,6 +66,7 @@ struct Response {
   uint32_t lease_index = 0;
   uint64_t lease_number = 0;
   uint32_t tenancy = 0;
+  bool holds_foreign_state = false;  // Of the last tenant's persistent functions.
   DeviceId device = 0;
   Ending ending{};
   Failure failure{};

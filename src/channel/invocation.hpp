@@ -10,6 +10,7 @@ struct CallOptions {
   dispatcher::WorkerKind worker;  // The shared one, for a concurrent function.
   dispatcher::Policy policy;
   uint32_t role;
+  int64_t statement;  // Tells one from the next.
   FunctionVersion function;
   ResultLayout result;
   ManagedMemory managed_memory;
@@ -32,6 +33,7 @@ class Invocation {
   virtual void write_arguments(ArgumentWriter& writer) = 0;
   virtual void show_progress(Progress progress) = 0;
   virtual void show_output(std::string_view line) = 0;
+  virtual bool output_would_wait() = 0;  // For a client that is not reading.
 
   // Neither is called for a NULL. The bytes are the worker's, and can change until copied.
   virtual void take_result(uint64_t word) = 0;

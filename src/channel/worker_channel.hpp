@@ -44,6 +44,9 @@ class WorkerChannel {
   // Valid until release().
   Bytes result_bytes(size_t size, size_t most);
 
+  // Of a persistent function.
+  bool holds_state() const { return control_->holds_state; }
+
   // Unless an exchange was interrupted, or the worker has died or asked to be replaced.
   bool usable() const { return usable_; }
 
@@ -70,7 +73,7 @@ class WorkerChannel {
   uint64_t requests_;
   uint32_t times_trimmed_ = 0;
   bool usable_ = true;
-  bool expects_brief_wait_ = false;
+  bool expects_brief_wait_ = may_poll_long_;
 };
 
 }  // namespace plcuda::channel

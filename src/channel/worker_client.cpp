@@ -24,7 +24,11 @@ class WorkerClient::Claim {
     const std::unique_ptr<Held>& held = client.held_;
     if (!held || !held->lease.change(held->number, State::idle, State::in_use)) {
       client.acquire(options);
+    } else if (held->lease.is_recalled && held->last_statement != options.statement) {
+      client.give_way();
+      client.acquire(options);
     }
+    held->last_statement = options.statement;
     Lease& lease = held->lease;
     if (lease.role.load(std::memory_order_relaxed) != options.role) {
       lease.role = options.role;
@@ -44,11 +48,11 @@ class WorkerClient::Claim {
     }
     held.channel.release();
     held.lease.last_use.store(Clock::now(), std::memory_order_relaxed);
-    const bool is_recalled = held.lease.is_recalled;
-    held.lease.change(held.number, State::in_use, is_recalled ? State::closed : State::idle);
-    if (is_recalled) {
-      client_.link_->tell(dispatcher::Request::Kind::notify);
-      client_.held_.reset();
+    // What persistent functions have kept lasts at least to the next statement.
+    if (held.lease.is_recalled && !held.channel.holds_state()) {
+      client_.give_way();
+    } else {
+      held.lease.change(held.number, State::in_use, State::idle);
     }
   }
 
@@ -74,6 +78,8 @@ void WorkerClient::acquire(const CallOptions& options) {
         link_->board().leases.at(grant.lease_index),
         grant.lease_number,
         grant.tenancy,
+        grant.holds_foreign_state,
+        options.statement,
         {ChannelFiles::attached_to(grant.packet), kind_, [this] { return link_->ending(); },
          waiter_, [this](std::string_view line) { take_output(line); }},
         {}});
@@ -84,6 +90,12 @@ void WorkerClient::acquire(const CallOptions& options) {
     link_.reset();  // Which gives up the place in the queue.
     throw;
   }
+}
+
+void WorkerClient::give_way() {
+  held_->lease.change(held_->number, State::in_use, State::closed);
+  link_->tell(dispatcher::Request::Kind::notify);
+  held_.reset();
 }
 
 // When this returns, what a private worker was doing has stopped.
@@ -114,7 +126,9 @@ WorkerClient::Outcome WorkerClient::call(Invocation& invocation) {
       }
       kind = attempt(&image);
     }
-  } catch (const Error&) {
+  } catch (const CallLost&) {
+    throw;
+  } catch (...) {
     show_withheld_output();
     throw;
   }
@@ -129,6 +143,9 @@ Reply::Kind WorkerClient::attempt(const ModuleImage* image) {
   const CallOptions& options = invocation_->options();
   const Claim claim(*this, options);
   held_->channel.claim();
+  if (held_->holds_foreign_state) {
+    remove_foreign_state();
+  }
   invocation_->times.lap(Phase::queue);
 
   const std::string& id = invocation_->module_id();
@@ -157,23 +174,38 @@ Reply::Kind WorkerClient::attempt(const ModuleImage* image) {
       modules.emplace_back(KnownModule{options.function, id, found.word, found.heeds_interrupts}));
 }
 
-Reply WorkerClient::find_or_load(const ModuleImage* image) {
+// Any question makes the worker do it. Its destructors' words and faults are not this call's.
+void WorkerClient::remove_foreign_state() {
+  try {
+    ask(Request::Kind::find, std::string(ModuleKey().size(), ' '), nullptr);
+  } catch (const Error&) {
+    throw WorkerGone{};
+  }
+  if (!held_->channel.usable()) {
+    throw WorkerGone{};
+  }
+  held_->holds_foreign_state = false;
+}
+
+Reply WorkerClient::ask(Request::Kind kind, const std::string& module_id,
+                        const ModuleImage* image) {
   WorkerChannel& channel = held_->channel;
-  const auto ask = [&](Request::Kind kind) {
-    Request& request = channel.begin_request();
-    request.kind = kind;
-    invocation_->module_id().copy(request.key.data(), request.key.size());
-    request.function = invocation_->options().function;
-    request.tenancy = held_->tenancy;
-    ArgumentWriter writer(request, channel.argument_buffer(), waiter_);
-    if (kind == Request::Kind::load) {
-      writer.add_copy(image->encode().bytes());
-    }
-    return channel.exchange();
-  };
-  Reply reply = ask(Request::Kind::find);
+  Request& request = channel.begin_request();
+  request.kind = kind;
+  module_id.copy(request.key.data(), request.key.size());
+  request.function = invocation_->options().function;
+  request.tenancy = held_->tenancy;
+  ArgumentWriter writer(request, channel.argument_buffer(), waiter_);
+  if (image != nullptr) {
+    writer.add_copy(image->encode().bytes());
+  }
+  return channel.exchange();
+}
+
+Reply WorkerClient::find_or_load(const ModuleImage* image) {
+  Reply reply = ask(Request::Kind::find, invocation_->module_id(), nullptr);
   if (reply.kind == Reply::Kind::module_missing && image != nullptr) {
-    reply = ask(Request::Kind::load);
+    reply = ask(Request::Kind::load, invocation_->module_id(), image);
   }
   invocation_->times.lap(Phase::queue);
   return reply;
@@ -215,9 +247,13 @@ Reply::Kind WorkerClient::run(const KnownModule& module) {
   return reply.kind;
 }
 
-// A call in the shared worker may be lost and made again, and must not speak twice.
+// A call in the shared worker may be lost and made again, and must not speak twice. And no lane
+// is held up for a client that does not read.
 void WorkerClient::take_output(std::string_view line) {
-  if (kind_.is_shared) {
+  if (held_->holds_foreign_state) {
+    return;
+  }
+  if (kind_.is_shared || !withheld_output_.empty() || invocation_->output_would_wait()) {
     withheld_output_.emplace_back(line);
   } else {
     invocation_->show_output(line);

@@ -37,6 +37,8 @@ class WorkerClient {
     Lease& lease;
     uint64_t number;
     uint32_t tenancy;
+    bool holds_foreign_state;
+    int64_t last_statement;
     WorkerChannel channel;
     std::vector<KnownModule> modules;
   };
@@ -44,8 +46,11 @@ class WorkerClient {
   class Claim;
 
   void acquire(const CallOptions& options);
+  void give_way();
   void leave();
+  void remove_foreign_state();
   Reply::Kind attempt(const ModuleImage* image);
+  Reply ask(Request::Kind kind, const std::string& module_id, const ModuleImage* image);
   Reply find_or_load(const ModuleImage* image);
   Reply::Kind run(const KnownModule& module);
   void take_output(std::string_view line);

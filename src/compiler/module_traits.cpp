@@ -67,13 +67,12 @@ bool touches_library_state(std::string_view name) {
          is_one_of(name, {"fetestexcept", "_ZSt4cout", "_ZSt4cerr", "_ZSt4clog"});
 }
 
-// In the shared worker, what these do could not be put down to one call.
+// In the shared worker, what these do could not be put down to one call, or would reach others.
 bool acts_outside_its_thread(std::string_view name) {
   return starts_threads(name) ||
          starts_with_any(name, {"cudaLaunchHostFunc", "cudaStreamAddCallback",
-                                "cudaGraphAddHostNode", "GOMP_"}) ||
-         is_one_of(name,
-                   {"fork", "vfork", "system", "popen", "posix_spawn", "posix_spawnp", "dlopen"});
+                                "cudaGraphAddHostNode", "cudaStreamBeginCapture", "GOMP_"}) ||
+         is_one_of(name, {"fork", "vfork", "system", "popen", "posix_spawn", "posix_spawnp"});
 }
 
 bool uses_unseen_streams(std::string_view name) {

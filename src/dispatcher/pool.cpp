@@ -166,10 +166,10 @@ Worker& Pool::start(const Ticket& ticket, Clock::time_point now) {
 
 Seat* Pool::find_shared_seat(const Ticket& ticket, Clock::time_point now, bool& is_stuck) {
   is_stuck = true;
-  const auto worker = std::find_if(workers_.begin(), workers_.end(), [&](const Worker& each) {
+  const auto worker = std::find_if(workers_.rbegin(), workers_.rend(), [&](const Worker& each) {
     return &each.kind() == ticket.kind && each.holds_its_place(now);
   });
-  if (worker == workers_.end()) {
+  if (worker == workers_.rend()) {
     return start(ticket, now).add_seat();
   }
   if (!worker->is_serving()) {
@@ -234,7 +234,7 @@ bool Pool::make_room(const Ticket& ticket, Clock::time_point now) {
       }
     }
   }
-  if (chosen == nullptr || !chosen->seats().front().take_back()) {
+  if (chosen == nullptr || !turns::take_back(chosen->seats().front(), now)) {
     return false;
   }
   chosen->kill(now);

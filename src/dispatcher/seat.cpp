@@ -44,7 +44,8 @@ Seat::~Seat() {
 
 void Seat::lend(const Ticket& ticket, Clock::time_point now) {
   holder_ = ticket.client;
-  if (tenant_ != holder_->backend) {
+  const bool is_new_tenant = tenant_ != holder_->backend;
+  if (is_new_tenant) {
     tenant_ = holder_->backend;
     ++tenancy_;
     tenancy_began_ = now;
@@ -55,8 +56,10 @@ void Seat::lend(const Ticket& ticket, Clock::time_point now) {
   lease_.last_use = now;
   lease_.is_recalled = false;
   lease_.begin(lease_number_ = leases_.next_number());
-  const Response grant{
-      .lease_index = lease_index_, .lease_number = lease_number_, .tenancy = tenancy_};
+  const Response grant{.lease_index = lease_index_,
+                       .lease_number = lease_number_,
+                       .tenancy = tenancy_,
+                       .holds_foreign_state = is_new_tenant && control_->holds_state};
   if (!files_.send_with(bytes_of(grant), holder_->socket)) {
     holder_->send(os_error("pass on the channel of a PL/CUDA worker"));
   }

@@ -13,7 +13,7 @@ struct Terms {
 };
 
 constexpr Terms for_handing_on{500us, 5ms};
-constexpr Terms for_losing_state{100ms, 1s};
+constexpr Terms for_losing_state{250ms, 1s};
 constexpr Terms for_a_restart{20ms, 2s};
 
 // A busy worker is ended only for a caller that has waited this long.
@@ -43,10 +43,16 @@ bool can_hand_on(const Worker& worker, const Ticket& ticket) {
 
 bool is_missed_less(const Seat& a, const Seat& b) {
   const auto worth = [](const Seat& seat) {
-    return std::tuple(seat.is_in_use(), seat.tenant() != 0, seat.control().holds_state.load(),
-                      seat.lease().last_use.load());
+    return std::tuple(seat.is_in_use(), seat.is_lent(), seat.tenant() != 0,
+                      seat.control().holds_state.load(), seat.lease().last_use.load());
   };
   return worth(a) < worth(b);
+}
+
+bool take_back(Seat& seat, Clock::time_point now) {
+  const bool is_missed = seat.control().holds_state && seat.is_lent() && seat.tenant() != 0 &&
+                         idle_time(seat, now) < for_losing_state.pause;
+  return !is_missed && seat.take_back();
 }
 
 // Seats change while we look, so they are picked one at a time and not sorted.
@@ -56,7 +62,7 @@ Seat* take_next(std::vector<Seat*> seats, Clock::time_point now) {
     const auto next = std::min_element(left.begin(), left.end(), [](const Seat* a, const Seat* b) {
       return is_missed_less(*a, *b);
     });
-    if ((*next)->take_back()) {
+    if (take_back(**next, now)) {
       return *next;
     }
     left.erase(next);

@@ -10,6 +10,10 @@ namespace plcuda::dispatcher::turns {
 // Whether the private worker could serve the ticket after being wiped.
 bool can_hand_on(const Worker& worker, const Ticket& ticket);
 
+// False during a call, and while a connection keeps using what persistent functions hold for it.
+// Once recalled, that connection closes its lease between two statements.
+bool take_back(Seat& seat, Clock::time_point now);
+
 // Takes back the seat whose holder will miss it least, of those whose turn is over. If they are all
 // in a call, it recalls them and returns null.
 Seat* take_next(std::vector<Seat*> seats, Clock::time_point now);

@@ -15,6 +15,10 @@
 #include "settings/settings.hpp"
 #include "supervisor/dispatcher_connection.hpp"
 
+extern "C" {
+#include <access/xact.h>
+}
+
 namespace plcuda::language {
 namespace {
 
@@ -32,6 +36,7 @@ class SqlInvocation final : public channel::Invocation {
         options_{.worker = {},
                  .policy = settings::policy(),
                  .role = GetOuterUserId(),
+                 .statement = GetCurrentStatementStartTimestamp(),
                  .function = {procedure.oid, procedure.version},
                  .result = layout_of(signature_),
                  .managed_memory = settings::managed_memory(),
@@ -81,6 +86,7 @@ class SqlInvocation final : public channel::Invocation {
   void show_progress(channel::Progress progress) override { progress_.update(progress); }
 
   void show_output(std::string_view line) override { pg::notice(line); }
+  bool output_would_wait() override { return pg::client_is_behind(); }
   void take_result(uint64_t word) override { result_.take(word); }
   void take_result(Bytes bytes) override { result_.take(bytes); }
 

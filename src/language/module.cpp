@@ -1,4 +1,5 @@
 // What PostgreSQL looks for when it loads the library.
+#include "async/hooks.hpp"
 #include "gstore/hooks.hpp"
 #include "pg/postgres.hpp"
 #include "settings/settings.hpp"
@@ -10,5 +11,6 @@ PG_MODULE_MAGIC;
 PGDLLEXPORT void _PG_init() {
   plcuda::settings::define();
   plcuda::gstore::install_hooks();
+  plcuda::async::install_hooks();
 }
 }

@@ -23,6 +23,15 @@ void warn_of_unstated_order(const Body& body) {
   }
 }
 
+void warn_of_private_worker() {
+  pg::report(
+      WARNING,
+      Error(sqlstate::warning, "function will not run in the shared worker")
+          .detail("It does what cannot be put down to one call there, such as starting a thread, "
+                  "writing to std::cout, or printing from a kernel.")
+          .hint("Its calls still work, one at a time in each connection."));
+}
+
 Datum validate(FunctionCallInfo fcinfo) {
   const Oid function = PG_GETARG_OID(0);
   if (!pg::call([&] { return CheckFunctionValidatorAccess(fcinfo->flinfo->fn_oid, function); })) {
@@ -38,7 +47,11 @@ Datum validate(FunctionCallInfo fcinfo) {
   // A build may have to ask the GPU what it is.
   if (!procedure->depends_on_arguments() && settings::is_enabled()) {
     try {
-      session::build(procedure->as_is.program(), session::Warnings::show);
+      const channel::ModuleImage image =
+          session::build(procedure->as_is.program(), session::Warnings::show);
+      if (procedure->body.is_concurrent && image.traits.must_run_alone && !settings::debug()) {
+        warn_of_private_worker();
+      }
     } catch (const compiler::NeedsGpu& error) {
       pg::report(WARNING, error);
     }

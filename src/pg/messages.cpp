@@ -1,5 +1,7 @@
 #include "pg/messages.hpp"
 
+#include <poll.h>
+
 #include "pg/guard.hpp"
 
 extern "C" {
@@ -37,5 +39,13 @@ void report(int level, const Error& message) {
 }
 
 void notice(std::string_view text) { report(NOTICE, Error(sqlstate::success, "{}", text)); }
+
+// A Port starts with its socket. Its own header would need those of Kerberos.
+bool client_is_behind() {
+  pollfd room{.fd = MyProcPort != nullptr ? *reinterpret_cast<const pgsocket*>(MyProcPort) : -1,
+              .events = POLLOUT,
+              .revents = 0};
+  return room.fd >= 0 && poll(&room, 1, 0) == 0;
+}
 
 }  // namespace plcuda::pg

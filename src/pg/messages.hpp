@@ -15,4 +15,7 @@ void report(int level, const Error& message);
 
 void notice(std::string_view text);
 
+// Whether a message would have to wait for the client to read earlier ones.
+bool client_is_behind();
+
 }  // namespace plcuda::pg

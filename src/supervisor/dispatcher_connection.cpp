@@ -65,10 +65,12 @@ Answer ask_dispatcher(const Request& request) {
   throw keeps_ending(Service::dispatcher);
 }
 
+// In this order, the board is that of the socket's dispatcher, unless that one has died.
 std::unique_ptr<Link> connect_to_dispatcher() {
-  std::unique_ptr<Link> link = open_link();
+  UniqueFd socket = connect_or_start(Service::dispatcher);
   keep_dispatcher_running();
-  return link;
+  return std::make_unique<Link>(std::move(socket), MyProcPid, pg::latch_waiter(),
+                                standing_link()->share_board());
 }
 
 }  // namespace plcuda::supervisor

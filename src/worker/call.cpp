@@ -119,13 +119,15 @@ void explain_refusal(Error& failure) {
   }
 }
 
-// A failure in the shared worker stands only if no other call can have had a part in it.
-void doubt_failure(Outcome& outcome) {
-  if (running_call::worker_must_retire()) {
+// In the shared worker an outcome stands only if no other call can have had a part in it. Others
+// may hold the memory that this one was refused, whatever it then did.
+void doubt(Outcome& outcome) {
+  if (outcome.failure && running_call::worker_must_retire()) {
     running_call::fail(std::move(*outcome.failure));  // No call here can succeed any more.
   }
-  if (const auto allocation = running_call::failed_allocation();
-      allocation && !allocation->is_over_limit) {
+  const auto refusal = running_call::failed_allocation();
+  if (refusal ? !refusal->is_over_limit
+              : outcome.failure && outcome.failure->state() == sqlstate::out_of_memory) {
     outcome = {.reply = {.kind = channel::Reply::Kind::doubtful}, .failure = std::nullopt};
   }
 }
@@ -207,9 +209,9 @@ Outcome perform_call(const channel::Request& request, Module& module, Arguments&
   }
   if (outcome.failure) {
     explain_refusal(*outcome.failure);
-    if (lanes::are_shared) {
-      doubt_failure(outcome);
-    }
+  }
+  if (lanes::are_shared) {
+    doubt(outcome);
   }
   remove_traces(module, arguments, used_gpu);
   images::end_call();

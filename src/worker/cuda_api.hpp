@@ -27,6 +27,7 @@ inline constexpr int copy_host_to_device = 1;
 inline constexpr int copy_device_to_host = 2;
 inline constexpr int attribute_major = 75;
 inline constexpr int attribute_minor = 76;
+inline constexpr int most_dynamic_shared_bytes = 8;
 inline constexpr int memory_type_host = 1;
 inline constexpr int pool_release_threshold = 4;
 

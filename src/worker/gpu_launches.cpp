@@ -2,6 +2,7 @@
 // alone would not tell that from a failure that the function saw and handled.
 #include "worker/gpu_launches.hpp"
 
+#include <map>
 #include <mutex>
 
 #include "base/text.hpp"
@@ -81,6 +82,28 @@ PLCUDA_INTERCEPT(cuda::Status, cudaLaunchKernelExC_ptsz, const Launch* config, c
   typed::arrays::return_to_device();
   return note_launch(PLCUDA_ORIGINAL(cudaLaunchKernelExC_ptsz)(config, kernel, arguments),
                      config != nullptr ? *config : Launch{});
+}
+
+// A kernel has one allowance for all its callers, so in the shared worker that only rises. The
+// highest can be of an unloaded kernel whose address this one has, and so be refused.
+PLCUDA_INTERCEPT(cuda::Status, cudaFuncSetAttribute, const void* kernel, int attribute, int value) {
+  const auto& set = PLCUDA_ORIGINAL(cudaFuncSetAttribute);
+  if (!lanes::are_shared || attribute != cuda::most_dynamic_shared_bytes) {
+    return set(kernel, attribute, value);
+  }
+  static std::mutex mutex;
+  static std::map<const void*, int> allowances;
+  const std::lock_guard lock(mutex);
+  int& highest = allowances[kernel];
+  if (value >= 0 && value < highest) {
+    if (set(kernel, attribute, highest) == cuda::success) {
+      return cuda::success;
+    }
+    cuda::get_last_error();
+  }
+  const cuda::Status status = set(kernel, attribute, value);
+  highest = status == cuda::success ? value : highest;
+  return status;
 }
 
 // Other work that may touch a view. None takes more than eight integers or pointers.

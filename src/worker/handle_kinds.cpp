@@ -7,6 +7,7 @@
 #include "worker/device_budget.hpp"
 #include "worker/gpu_waits.hpp"
 #include "worker/handles.hpp"
+#include "worker/running_call.hpp"
 #include "worker/typed/state.hpp"
 
 namespace plcuda::worker {
@@ -117,6 +118,8 @@ int allocate_unpooled(const char* function, Extent extent, size_t element_size,
   const int status = allocate();
   if (status == cuda::success) {
     device_budget::charge(*result, size, device_budget::Source::runtime);
+  } else if (status == cuda::memory_allocation) {
+    running_call::note_failed_allocation({function, size});
   }
   return handles::remember_if_created(status, destroyer, result);
 }

@@ -3,6 +3,7 @@
 #include <malloc.h>
 
 #include "worker/call.hpp"
+#include "worker/cpu_device.hpp"
 #include "worker/crashes.hpp"
 #include "worker/gpu.hpp"
 #include "worker/gpu_memory.hpp"
@@ -24,6 +25,18 @@ constexpr int sweeps_to_free_everything = 2;
 
 // For when a sweep is due and cannot be made.
 constexpr auto shortest_sleep = 100ms;
+
+PerLane<std::atomic<std::chrono::steady_clock::time_point>> call_began;  // Zero between calls.
+
+// On a GPU, freeing waits for every lane's kernels.
+bool freeing_may_stall(std::chrono::steady_clock::time_point now) {
+  bool any_is_long = false;
+  call_began.for_each([&](const auto& each) {
+    const auto began = each.load();
+    any_is_long = any_is_long || (began.time_since_epoch() != 0s && now - began > 100ms);
+  });
+  return any_is_long && !cpu_device::is_in_use();
+}
 
 }  // namespace
 
@@ -82,9 +95,11 @@ void Lane::provide_module(const Request& request) {
                      : Reply{.kind = Reply::Kind::module_missing});
 }
 
-// Every call's own traces are gone already.
+// Every call's own traces are gone already. Slow destructors cost more than a new worker.
 void Lane::welcome_new_tenant() {
+  alarm(1);
   commons_.modules.discard_persistent();
+  alarm(0);
   if (std::max(link_.arguments().mapped_size(), link_.result().mapped_size()) >
       SharedBuffer::small_size) {
     arguments_.unpin();
@@ -104,7 +119,9 @@ void Lane::call(const Request& request) {
   const bool result_in_buffer = request.result.kind != channel::ResultLayout::Kind::by_value;
 
   commons_.leaks.before_call(module->traits().is_persistent);
+  *call_began = link_.accepted_at();
   Outcome outcome = perform_call(request, *module, arguments_, link_.result());
+  *call_began = Clock::time_point();
   const Clock::time_point now = Clock::now();
   commons_.leaks.after_call(now);
 
@@ -112,7 +129,7 @@ void Lane::call(const Request& request) {
   if (!running_call::worker_must_retire()) {
     if (sweeps_due_ == 0) {
       next_sweep_ = now + sweep_interval;
-    } else if (now >= next_sweep_ && !commons_.leaks.any_call_is_running()) {
+    } else if (now >= next_sweep_ && !freeing_may_stall(now)) {
       sweep();
     }
     sweeps_due_ = sweeps_to_free_everything;
@@ -127,7 +144,6 @@ void Lane::call(const Request& request) {
 }
 
 // A result that the backend has yet to read is safe: it is small, or it has set the flag.
-// Freeing waits for every lane's kernels, so it is left until no other lane is in a call.
 void Lane::sweep() {
   const size_t mapped = std::max(link_.arguments().mapped_size(), link_.result().mapped_size());
   if (!std::exchange(large_buffers_used_, false) && mapped > SharedBuffer::small_size) {
@@ -141,7 +157,7 @@ void Lane::sweep() {
 }
 
 void Lane::tend_while_idle() {
-  if (sweeps_due_ == 0 || Clock::now() < next_sweep_ || commons_.leaks.any_call_is_running() ||
+  if (sweeps_due_ == 0 || Clock::now() < next_sweep_ || freeing_may_stall(Clock::now()) ||
       !link_.try_claim()) {
     return;
   }

@@ -11,6 +11,10 @@ namespace {
 constexpr std::chrono::milliseconds check_interval{20};
 constexpr unsigned most_calls_between_checks = 100;
 
+// What other lanes' calls hold for the moment cannot be told from a leak.
+constexpr size_t allowance_for_a_call = size_t{256} << 20;
+constexpr std::chrono::seconds longest_suspicion{3};
+
 }  // namespace
 
 void LeakPatrol::before_call(bool is_persistent) {
@@ -21,7 +25,8 @@ void LeakPatrol::before_call(bool is_persistent) {
 }
 
 void LeakPatrol::after_call(Clock::time_point now) {
-  if (--running_ != 0 || running_call::worker_must_retire()) {
+  const size_t others = --running_;
+  if (running_call::worker_must_retire()) {
     return;
   }
   const std::unique_lock lock(mutex_, std::try_to_lock);
@@ -39,9 +44,13 @@ void LeakPatrol::after_call(Clock::time_point now) {
   }
   calls_since_check_ = 0;
   next_check_ = now + check_interval;
-  // A call that has begun meanwhile may be what holds the memory.
-  if (watch_.leaked_too_much(lanes::are_shared ? gpu_memory::bytes_on_host() : 0) &&
-      running_ == 0) {
+  if (!watch_.leaked_too_much(
+          lanes::are_shared ? gpu_memory::bytes_on_host() + others * allowance_for_a_call : 0)) {
+    suspicious_since_.reset();
+    return;
+  }
+  suspicious_since_ = suspicious_since_.value_or(now);
+  if (others + running_ == 0 || now - *suspicious_since_ > longest_suspicion) {
     running_call::retire_worker();
   }
 }

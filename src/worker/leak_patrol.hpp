@@ -8,15 +8,13 @@
 
 namespace plcuda::worker {
 
-// Consults the leak watch now and then, when no call is running, and retires a worker that leaks.
+// Consults the leak watch now and then, between calls, and retires a worker that leaks.
 class LeakPatrol {
  public:
   using Clock = std::chrono::steady_clock;
 
   void before_call(bool is_persistent);
   void after_call(Clock::time_point now);
-
-  bool any_call_is_running() const { return running_ != 0; }
 
  private:
   std::atomic<unsigned> running_ = 0;
@@ -26,6 +24,7 @@ class LeakPatrol {
   size_t highest_lane_ = 0;
   unsigned calls_since_check_ = 0;
   Clock::time_point next_check_;
+  std::optional<Clock::time_point> suspicious_since_;
 };
 
 }  // namespace plcuda::worker

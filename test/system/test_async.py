@@ -98,7 +98,9 @@ def test_waiting_for_any_and_for_all(db, cluster):
 def test_a_call_keeps_its_own_error(db, function, what, words):
     calls = [submit(db, function, each, 4) for each in ("echo", what, "echo")]
     assert db.rows("SELECT plcuda.wait(id) FROM plcuda.calls") == [(True,), (False,), (True,)]
-    ((state, message),) = db.rows("SELECT sqlstate, message FROM plcuda.calls WHERE state = 'failed'")
+    ((state, message),) = db.rows(
+        "SELECT sqlstate, message FROM plcuda.calls WHERE state = 'failed'"
+    )
     assert state == "38000" and words in message
     error = db.error("SELECT plcuda.result(%s, 0)", calls[1])
     assert error.sqlstate == "38000" and words in str(error)
@@ -150,6 +152,15 @@ def test_calls_outlive_transactions_and_end_with_their_connection(db, connect, c
     db.close()
     assert len(started) == 3
     processes.wait_until(lambda: not any(map(processes.is_running, started)), 10)
+
+
+def test_discard_all_cancels_and_forgets_them(db, cluster):
+    never = Gate(cluster)
+    for gate in (None, never, never):
+        submit(db, "alone", "echo", gate=gate)
+    never.wait_for(1)
+    db.run("DISCARD ALL")
+    assert (states(db), never.runs, db.worker) == ([], 1, None)
 
 
 def test_their_number_is_bounded(db):

@@ -160,6 +160,40 @@ def test_a_call_that_takes_all_memory_fails_alone(connect, cluster):
     assert bystander.result(60) == 5
 
 
+def test_one_calls_memory_does_not_change_anothers_answer(connect, cluster):
+    hog, other = define_workloads(connect()), connect()
+    for db in (hog, other):
+        db.use_device("cpu").run("SET plcuda.host_memory_limit = '450MB'")
+    code = "void* p; return cudaMalloc(&p, 200 << 20) == cudaSuccess;"
+    other.define("fits() RETURNS bool", code, directives=CONCURRENT)
+    gate = Gate(cluster)
+    holding = start_call(hog, "together", "memory", 300, gate)
+    processes.wait_until(lambda: activity(other, "1", "device_memory >> 20 >= 300"))
+    assert other.value("SELECT fits()")
+    gate.open()
+    assert holding.result(30) == 300
+
+
+def test_one_call_cannot_lower_anothers_shared_memory(device, connect, cluster):
+    device.define(
+        "with_shared(bytes int, gate text) RETURNS int",
+        """plcuda::check(cudaFuncSetAttribute(k, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
+           close(open(plcuda::format("%s.runs", gate).c_str(), O_WRONLY | O_CREAT, 0600));
+           for (int i = 0; i < 6000 && access(gate.c_str(), F_OK) != 0; i++) usleep(5000);
+           k<<<1, 1, bytes>>>();
+           return bytes;""",
+        "#include <fcntl.h>\n#include <unistd.h>\n__global__ void k() {}",
+        CONCURRENT,
+    )
+    other, gate, open_gate = connect().use_device(device.device_type), Gate(cluster), Gate(cluster)
+    large = in_background(lambda: other.value("SELECT with_shared(90000, %s)", gate.path))
+    processes.wait_until(gate.file.with_suffix(".runs").exists)
+    open_gate.open()
+    assert device.value("SELECT with_shared(50000, %s)", open_gate.path) == 50000
+    gate.open()
+    assert large.result(30) == 90000
+
+
 def test_a_call_that_is_run_again_gets_its_arguments_as_they_were(device, peers, cluster):
     device.define(
         "spoil(x int[], gate text) RETURNS int",
@@ -204,7 +238,7 @@ def test_a_cancelled_call_that_ends_soon_costs_no_restart(device, peers, cluster
     gate.open()
     processes.wait_until(lambda: not activity(device, "1", "state = 'stopping'"))
     assert victim.value("SELECT together('pid')") == worker
-    assert victim.notices == []
+    assert victim.notices == ["before 0"]
 
 
 def test_it_reads_stores(device, connect):
@@ -245,7 +279,12 @@ def test_an_idle_shared_worker_exits(db):
     assert db.value("SELECT together('pid')") != worker
 
 
-def test_a_leaking_shared_worker_is_replaced(db):
+@pytest.mark.parametrize("busy", [False, True])
+def test_a_leaking_shared_worker_is_replaced(db, connect, cluster, busy):
+    gate = Gate(cluster)
+    if busy:
+        call = start_call(define_workloads(connect()), "together", "echo", 5, gate)
+        gate.wait_for(1)
     db.define(
         "leak() RETURNS int",
         "memset(mmap(0, 1 << 20, 3, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1, 1 << 20);"
@@ -253,8 +292,12 @@ def test_a_leaking_shared_worker_is_replaced(db):
         "#include <sys/mman.h>\n#include <unistd.h>",
         CONCURRENT,
     )
-    assert db.value("SELECT count(DISTINCT leak()) FROM generate_series(1, 900)") > 1
+    worker = db.value("SELECT leak()")
+    db.run("SELECT leak() FROM generate_series(1, 600)")
+    processes.wait_until(lambda: db.value("SELECT leak() FROM pg_sleep(0.05)") != worker)
+    gate.open()
     assert db.worker is None
+    assert not busy or (call.result(30), gate.runs) == (5, 1)
 
 
 @pytest.mark.parametrize("device_type", DEVICE_TYPES)
@@ -339,8 +382,9 @@ def test_constants_shared_memory_and_thrust_are_no_statics(device):
 )
 def test_what_cannot_be_put_down_to_one_call_still_works(device, decl, code):
     device.define("f() RETURNS void", code, decl, CONCURRENT)
-    device.run("SELECT f(), f()")
-    assert device.notices == ["said", "said"]
+    *warnings, first, second = device.run("SELECT f(), f()") and device.notices
+    assert (first, second) == ("said", "said")
+    assert warnings == ["function will not run in the shared worker"] * (device.worker is not None)
 
 
 @pytest.mark.gpu

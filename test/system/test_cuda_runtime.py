@@ -147,6 +147,7 @@ def test_the_workers_declarations_match_the_toolkit(db):
         "invalid_value": "cudaErrorInvalidValue",
         "memory_allocation": "cudaErrorMemoryAllocation",
         "stub_library": "cudaErrorStubLibrary",
+        "most_dynamic_shared_bytes": "cudaFuncAttributeMaxDynamicSharedMemorySize",
         "insufficient_driver": "cudaErrorInsufficientDriver",
         "no_device": "cudaErrorNoDevice",
         "not_ready": "cudaErrorNotReady",

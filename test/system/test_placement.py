@@ -96,7 +96,14 @@ def test_a_call_without_a_store_goes_to_the_least_busy(db, open_session, cluster
     for n in range(1, 7):
         calls.append(start_call(open_session(), function, "echo", n, gate))
         gate.wait_for(n)
-    assert sorted(activity(db, "device", "state = 'running'")) == [(0,), (0,), (1,), (1,), (2,), (2,)]
+    assert sorted(activity(db, "device", "state = 'running'")) == [
+        (0,),
+        (0,),
+        (1,),
+        (1,),
+        (2,),
+        (2,),
+    ]
     gate.open()
     assert [call.result(30) for call in calls] == [1, 2, 3, 4, 5, 6]
 
@@ -114,7 +121,10 @@ def test_a_connection_stays_with_its_private_worker(db, open_session, cluster):
 
 def test_submitted_calls_spread(db, cluster):
     gate = Gate(cluster)
-    db.run("SELECT plcuda.submit('together', 'echo', i, %s::text) FROM generate_series(1, 6) AS i", gate.path)
+    db.run(
+        "SELECT plcuda.submit('together', 'echo', i, %s::text) FROM generate_series(1, 6) AS i",
+        gate.path,
+    )
     processes.wait_until(lambda: worker_devices(db) == [0, 0, 1, 1, 2, 2])
     gate.open()
     assert db.value("SELECT plcuda.wait_all()")

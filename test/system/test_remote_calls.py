@@ -1,5 +1,7 @@
 """plcuda.submit_to, and the example of stores on two servers."""
 
+import math
+
 import pytest
 from scripts import run_script
 from sharing import Gate, define_workloads
@@ -51,7 +53,9 @@ def submit_gated(db, gate, n=0):
 
 
 def remote_backends(far):
-    query = "SELECT pid FROM pg_stat_activity WHERE application_name = 'plcuda' AND state = 'active'"
+    query = (
+        "SELECT pid FROM pg_stat_activity WHERE application_name = 'plcuda' AND state = 'active'"
+    )
     return [pid for (pid,) in far.rows(query)]
 
 
@@ -82,7 +86,9 @@ def test_remote_and_local_calls_overlap_and_are_waited_for_alike(db, far):
     ],
 )
 def test_values_travel_unchanged(db, value):
-    db.run("SET DateStyle = 'SQL, DMY'; SET IntervalStyle = sql_standard; SET extra_float_digits = -3")
+    db.run(
+        "SET DateStyle = 'SQL, DMY'; SET IntervalStyle = sql_standard; SET extra_float_digits = -3"
+    )
     query = f"""SELECT plcuda.result(plcuda.submit_to('far', 'same', v), v) IS NOT DISTINCT FROM v
                 FROM (SELECT {value} AS v) AS given"""
     assert db.value(query)
@@ -155,6 +161,22 @@ def test_a_connection_is_kept_and_replaced_when_it_has_gone(db, far):
     assert db.value(remote("'pg_backend_pid'")) == backend
     far.run("SELECT pg_terminate_backend(%s, 10000)", backend)
     assert db.value(remote("'pg_backend_pid'")) != backend
+
+
+def test_few_idle_connections_are_kept(db, far):
+    gate = Gate(far.cluster)
+    for _ in range(12):
+        submit_gated(db, gate)
+    gate.wait_for(12)
+    gate.open()
+    assert db.value("SELECT plcuda.wait_all()")
+    count = "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'plcuda'"
+    processes.wait_until(lambda: far.value(count) == 4, 10)
+
+
+def test_a_calls_settings_do_not_spoil_the_next_ones_values(db):
+    db.run(remote("'set_config', 'extra_float_digits', '-10', false", "text"))
+    assert db.value(remote("'pi'", "float8")) == math.pi
 
 
 @pytest.mark.parametrize("by_disconnecting", [False, True])

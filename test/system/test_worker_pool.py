@@ -1,6 +1,7 @@
 """plcuda.max_workers, plcuda.memory_limit and plcuda.enabled."""
 
 import os
+from concurrent.futures import Future
 
 import psycopg
 import pytest
@@ -43,7 +44,9 @@ def test_an_idle_worker_is_handed_on_warm(db, connect, one_worker):
     assert (first.worker, second.worker) == (None, pids.pop())
 
 
-def test_the_worker_of_an_ending_connection_goes_to_one_that_waits(db, connect, cluster, one_worker):
+def test_the_worker_of_an_ending_connection_goes_to_one_that_waits(
+    db, connect, cluster, one_worker
+):
     first, second, gate = connect(), connect(), Gate(cluster)
     query = "SELECT alone('pid', 0, %s), pg_terminate_backend(pg_backend_pid())"
     ending = in_background(lambda: first.run(query, gate.path))
@@ -75,6 +78,45 @@ def test_nothing_of_the_last_connection_is_left(device, connect, one_worker):
         for offset in (0, 1 << 30, 128 << 30):
             assert b"sesame" not in os.pread(channel.fileno(), 1 << 20, offset)
     assert device.value("SELECT remember('')") == f"{worker} 1 "
+
+
+@pytest.mark.parametrize("ending", ['puts("secret")', "abort()", "sleep(99)"])
+def test_the_last_connections_destructors_are_not_the_next_ones_business(
+    db, connect, one_worker, ending
+):
+    decl = f"#include <unistd.h>\nstatic struct Cache {{ ~Cache() {{ {ending}; }} }} cache;"
+    db.define("keep() RETURNS int", "return 1;", decl, "#plcuda_persistent")
+    other = connect()
+    assert (db.value("SELECT keep()"), other.value("SELECT alone('echo', 2)")) == (1, 2)
+    assert other.notices == []
+
+
+def test_persistent_state_lasts_through_a_busy_statement(db, connect, cluster, one_worker):
+    code = "static int n; usleep(1000); return ++n;"
+    db.define("next() RETURNS int", code, "#include <unistd.h>", "#plcuda_persistent")
+    counter = connect()
+
+    def count_until_served():
+        first = counter.value("SELECT max(next()) FROM generate_series(1, 1500)")
+        while not served.done():
+            counter.run("SELECT next()")
+        return first
+
+    counter.run("SELECT alone('echo')")
+    served = Future()
+    counting = in_background(count_until_served)
+    processes.wait_until(lambda: activity(db, "1", "function::text = 'next()'"))
+    served.set_result(db.value("SELECT alone('echo', 3)"))
+    assert (served.result(), counting.result(30)) == (3, 1500)
+
+
+def test_a_client_that_does_not_read_holds_no_worker(db, connect, one_worker):
+    db.define("talk() RETURNS void", 'for (int i = 0; i < 500; i++) printf("%0100d\\n", i);')
+    stalled = connect()
+    stalled.connection.pgconn.send_query(b"SELECT talk() FROM generate_series(1, 100000)")
+    waits = "SELECT wait_event FROM pg_stat_activity WHERE pid = %s"
+    processes.wait_until(lambda: db.value(waits, stalled.pid) == "ClientWrite")
+    assert db.value("SELECT alone('echo', 3)") == 3
 
 
 def test_another_role_or_database_gets_a_new_worker(db, connect, cluster, one_worker):
@@ -146,7 +188,9 @@ def test_many_callers_never_exceed_the_limit(db, connect, cluster):
     with server_setting(db, "max_workers", 3):
         processes.wait_until(lambda: len(private_workers(db)) <= 3)
         callers = [connect() for _ in range(24)]
-        calls = [in_background(lambda p=pair: call_and_crash(p[1], p[0])) for pair in enumerate(callers)]
+        calls = [
+            in_background(lambda p=pair: call_and_crash(p[1], p[0])) for pair in enumerate(callers)
+        ]
         counts = set()
         while not all(call.done() for call in calls):
             counts.add(len(private_workers(db)))

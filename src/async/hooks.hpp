@@ -1,0 +1,7 @@
+#pragma once
+
+namespace plcuda::async {
+
+void install_hooks();
+
+}  // namespace plcuda::async
