@@ -79,9 +79,10 @@ def first_call(cluster: Cluster, report: Report) -> None:
     measurements = {
         "plcuda": in_new_connection("SELECT busy_shared(1, 0)"),
         "LOAD 'plcuda' alone": in_new_connection("LOAD 'plcuda'"),
+        "LOAD of the smallest contrib module": in_new_connection("LOAD 'tcn'"),
         "a built-in function": in_new_connection("SELECT abs(1)"),
     }
-    timings = figures(measurements, rounds=31)
+    timings = figures(measurements, rounds=101)
     report.section("A new connection's first call of a loaded concurrent function", *timings)
     report.at_most(timings[0], Figure("5 ms", 5e-3), 1)
 

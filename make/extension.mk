@@ -24,7 +24,7 @@ PROGRAMS = $(addprefix build/plcuda-,worker keeper dispatcher agent)
 PLAIN_LIBS = -lfmt -lcrypto
 
 OBJS = $(PLAIN_OBJS) $(SERVER_OBJS)
-SHLIB_LINK = -Wl,--version-script=make/extension.map -lstdc++ -lm $(PLAIN_LIBS)
+SHLIB_LINK = -Wl,--version-script=make/extension.map,--gc-sections,--as-needed -lstdc++ -lm $(PLAIN_LIBS)
 DATA_built = build/plcuda--$(EXTVERSION).sql
 REGRESS = $(sort $(basename $(notdir $(wildcard sql/*.sql))))
 REGRESS_OPTS = --load-extension=plcuda --encoding=UTF8 --no-locale

@@ -65,8 +65,8 @@ def has_pgvector() -> bool:
 
 def private_worker(connection: Connection, backend: int) -> int | None:
     """The process ID of that backend's, if it has one."""
-    query = """SELECT worker_pid FROM plcuda.activity
-               WHERE backend_pid = %s AND worker_type = 'private' AND state IN ('idle', 'running')"""
+    query = """SELECT worker_pid FROM plcuda.activity WHERE backend_pid = %s
+               AND worker_type = 'private' AND state IN ('idle', 'running')"""
     ((pid,),) = connection.execute(query, [backend]).fetchall() or [(None,)]
     return int(pid) if pid else None
 

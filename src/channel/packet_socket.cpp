@@ -8,14 +8,18 @@ namespace {
 
 constexpr int socket_flags = SOCK_CLOEXEC | SOCK_NONBLOCK;
 
-// An address holds about a hundred bytes, so the directory is named by way of a descriptor.
+// An address holds about a hundred bytes, so a directory with a long path is named by way of a
+// descriptor. That is the slower.
 class Address {
  public:
-  explicit Address(const Path& directory)
-      : directory_(open(directory.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)) {
+  explicit Address(const Path& directory) {
+    std::string path = directory / "socket";
+    if (path.size() >= sizeof address_.sun_path) {
+      directory_.reset(open(directory.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+      path = fmt::format("/proc/self/fd/{}/socket", directory_.get());
+    }
     address_.sun_family = AF_UNIX;
-    std::snprintf(address_.sun_path, sizeof address_.sun_path, "/proc/self/fd/%d/socket",
-                  directory_.get());
+    path.copy(address_.sun_path, path.size());
   }
 
   const char* path() const { return address_.sun_path; }

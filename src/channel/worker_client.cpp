@@ -8,7 +8,6 @@ namespace plcuda::channel {
 namespace {
 
 using State = Lease::State;
-using dispatcher::Link;
 
 constexpr size_t most_known_modules = 256;
 

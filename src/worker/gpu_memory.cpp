@@ -237,11 +237,12 @@ void release(const void* keeper) {
 bool keeps_too_much(const void* keeper) {
   static constexpr BlockPool::Holding most{.blocks = 4096, .bytes = size_t{256} << 20};
   const std::lock_guard lock(lane->mutex);
-  return std::any_of(std::begin(lane->pools), std::end(lane->pools),
-                     [keeper](const BlockPool* pool) {
-                       const BlockPool::Holding holding = pool->kept_by(keeper);
-                       return holding.blocks > most.blocks || holding.bytes > most.bytes;
-                     });
+  bool is_too_much = false;
+  for (const BlockPool* const pool : lane->pools) {
+    const BlockPool::Holding holding = pool->kept_by(keeper);
+    is_too_much = is_too_much || holding.blocks > most.blocks || holding.bytes > most.bytes;
+  }
+  return is_too_much;
 }
 
 void sweep() {

@@ -30,7 +30,8 @@ static int recurse(volatile char* p) { volatile char a[256]; a[0] = *p; return r
 # With a gate, each run leaves a byte in GATE.runs and then waits until GATE exists.
 PROLOGUE = """
 if (!gate.empty()) {
-  const int runs = open(plcuda::format("%s.runs", gate).c_str(), O_WRONLY | O_CREAT | O_APPEND, 0600);
+  const auto counter = plcuda::format("%s.runs", gate);
+  const int runs = open(counter.c_str(), O_WRONLY | O_CREAT | O_APPEND, 0600);
   if (write(runs, "x", 1) != 1 || close(runs) != 0) plcuda::error("no gate");
   if (what == "chatty") printf("before %d\\n", n);
   if (what == "progress") plcuda::progress(n, 100);

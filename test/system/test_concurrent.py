@@ -177,7 +177,8 @@ def test_one_calls_memory_does_not_change_anothers_answer(connect, cluster):
 def test_one_call_cannot_lower_anothers_shared_memory(device, connect, cluster):
     device.define(
         "with_shared(bytes int, gate text) RETURNS int",
-        """plcuda::check(cudaFuncSetAttribute(k, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
+        """const auto allowance = cudaFuncAttributeMaxDynamicSharedMemorySize;
+           plcuda::check(cudaFuncSetAttribute(k, allowance, bytes));
            close(open(plcuda::format("%s.runs", gate).c_str(), O_WRONLY | O_CREAT, 0600));
            for (int i = 0; i < 6000 && access(gate.c_str(), F_OK) != 0; i++) usleep(5000);
            k<<<1, 1, bytes>>>();

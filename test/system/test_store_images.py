@@ -338,9 +338,9 @@ def test_a_plan_follows_a_store_that_is_made_again(on):
 
 
 @pytest.mark.gpu
-def test_a_store_on_another_gpu_is_refused(db):
+def test_a_store_on_a_missing_gpu_is_refused(db):
     define_readers(db.use_device("gpu"))
     create_store(db, "t", "id int", "device_id '99'", series(3))
-    assert "pinned to GPU 99" in str(db.error("SELECT total('t')"))
+    assert "GPU 99 does not exist" in str(db.error("SELECT total('t')"))
     assert "GPU 99 does not exist" in str(db.error("SELECT plcuda.gstore_prewarm('t')"))
     assert db.use_device("cpu").value("SELECT total('t')") == 6
