@@ -130,7 +130,8 @@ def first_call(cluster: Cluster, bare: Bare, report: Report) -> None:
         with cluster.connect() as connection:
             backend = connection.info.backend_pid
             elapsed = seconds(lambda: value(connection, f"SELECT {function}(1)"))
-        processes.wait_until(lambda: not processes.is_running(backend))
+            started = [backend, private_worker(connection, backend) or backend]
+        processes.wait_until(lambda: not any(map(processes.exists, started)))
         return elapsed
 
     measurements = {

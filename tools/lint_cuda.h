@@ -21,6 +21,7 @@
 extern const __device__ uint3 threadIdx, blockIdx, blockDim, gridDim;
 
 __device__ bool __isLocal(const void* address);
+__device__ long long clock64();
 __device__ double atomicAdd(double* address, double value);
 template <class T>
 __device__ T __shfl_up_sync(unsigned members, T value, unsigned distance);

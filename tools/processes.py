@@ -21,6 +21,11 @@ def is_running(pid: int) -> bool:
     return _stat(pid)[:1] not in ([], ["Z"])
 
 
+def exists(pid: int) -> bool:
+    """Its first thread ends before the others have let go of the GPU."""
+    return bool(_stat(pid))
+
+
 def name(pid: int) -> str:
     try:
         return Path(f"/proc/{pid}/comm").read_text().strip()

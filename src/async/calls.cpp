@@ -207,15 +207,17 @@ void wait_until(const std::function<bool()>& condition) {
   }
 }
 
-void wait_for_ordered_calls() {
-  if (table != nullptr && table->may_have_ordered_calls) {
-    wait_until([] {
-      return std::none_of(table->calls.begin(), table->calls.end(), [](const auto& entry) {
-        return entry.second.slot().is_ordered && !entry.second.slot().is_finished();
-      });
-    });
-    table->may_have_ordered_calls = false;
+bool wait_for_ordered_calls() {
+  if (table == nullptr || !table->may_have_ordered_calls) {
+    return false;
   }
+  wait_until([] {
+    return std::none_of(table->calls.begin(), table->calls.end(), [](const auto& entry) {
+      return entry.second.slot().is_ordered && !entry.second.slot().is_finished();
+    });
+  });
+  table->may_have_ordered_calls = false;
+  return true;
 }
 
 size_t unfinished_on(channel::DeviceId device) {

@@ -60,8 +60,9 @@ const Call& find(int64 id);
 // Returns when the condition holds. It is asked again whenever a call may have finished.
 void wait_until(const std::function<bool()>& condition);
 
-// So that a direct call finds the private worker as the earlier ones leave it.
-void wait_for_ordered_calls();
+// So that a direct call finds the private worker as the earlier ones leave it. False if there were
+// none.
+bool wait_for_ordered_calls();
 
 // The number of local ones that are yet to finish on the device.
 size_t unfinished_on(channel::DeviceId device);

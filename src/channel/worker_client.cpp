@@ -46,7 +46,7 @@ class WorkerClient::Claim {
       return;
     }
     held.channel.release();
-    held.lease.last_use.store(Clock::now(), std::memory_order_relaxed);
+    held.lease.last_use.store(client_.invocation_->times.last_lap, std::memory_order_relaxed);
     // What persistent functions have kept lasts at least to the next statement.
     if (held.lease.is_recalled && !held.channel.holds_state()) {
       client_.give_way();
@@ -89,6 +89,7 @@ void WorkerClient::acquire(const CallOptions& options) {
     link_.reset();  // Which gives up the place in the queue.
     throw;
   }
+  invocation_->times.lap(Phase::queue);
 }
 
 void WorkerClient::give_way() {
@@ -145,7 +146,6 @@ Reply::Kind WorkerClient::attempt(const ModuleImage* image) {
   if (held_->holds_foreign_state) {
     remove_foreign_state();
   }
-  invocation_->times.lap(Phase::queue);
 
   const std::string& id = invocation_->module_id();
   std::vector<KnownModule>& modules = held_->modules;

@@ -92,8 +92,8 @@ class SqlInvocation final : public channel::Invocation {
 
   Datum run() {
     choose_worker(false);
-    if (!options_.worker.is_shared) {
-      async::wait_for_ordered_calls();
+    if (!options_.worker.is_shared && async::wait_for_ordered_calls()) {
+      times.lap(Phase::queue);
     }
     while (!session::call(*this)) {
       stores_.load_images();

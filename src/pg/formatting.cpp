@@ -1,6 +1,7 @@
 // Every new connection loads the extension, and loading libfmt with it would add a tenth to its
 // first call. So the one function that we use is compiled in, and the linker drops the library.
 #define FMT_HEADER_ONLY
+#pragma GCC diagnostic ignored "-Warray-bounds"  // g++ 13 misjudges fmt 9.
 #include <fmt/format.h>
 
 namespace plcuda::pg {

@@ -46,6 +46,7 @@ struct State {
   cuda::Status last_refusal = cuda::success;
   bool clearing_device = false;
   cuda::Handle stream_ordered_pool = nullptr;
+  size_t shown_bytes = 0;
 
   // For other lanes to read.
   std::atomic<size_t> pinned_bytes = 0;
@@ -74,8 +75,11 @@ class PoolChange {
   PoolChange(const PoolChange&) = delete;
   PoolChange& operator=(const PoolChange&) = delete;
   ~PoolChange() {
-    publish_totals(*lane);
-    device_budget::show_pooled(lane->total_bytes - lane->pinned_bytes);
+    if (lane->device_pool.total_bytes() + lane->managed_pool.total_bytes() != lane->shown_bytes ||
+        lane->pinned_pool.total_bytes() != lane->pinned_bytes) {
+      publish_totals(*lane);
+      device_budget::show_pooled(lane->shown_bytes = lane->total_bytes - lane->pinned_bytes);
+    }
   }
 
  private:
@@ -205,8 +209,10 @@ void retain_stream_ordered_memory() {
 }  // namespace
 
 void begin_call(channel::ManagedMemory mode, bool exact) {
-  const std::lock_guard lock(lane->mutex);
   lane->managed_mode = mode;
+  if (lanes::are_shared) {  // Which is never exact, and where another lane may be in the pools.
+    return;
+  }
   for (BlockPool* const pool : lane->pools) {
     pool->set_exact(exact);
   }

@@ -119,9 +119,9 @@ void Lane::call(const Request& request) {
   const bool result_in_buffer = request.result.kind != channel::ResultLayout::Kind::by_value;
 
   commons_.leaks.before_call(module->traits().is_persistent);
-  *call_began = link_.accepted_at();
+  call_began->store(link_.accepted_at(), std::memory_order_relaxed);
   Outcome outcome = perform_call(request, *module, arguments_, link_.result());
-  *call_began = Clock::time_point();
+  call_began->store({}, std::memory_order_relaxed);
   const Clock::time_point now = Clock::now();
   commons_.leaks.after_call(now);
 
