@@ -65,7 +65,8 @@ std::unique_ptr<dispatcher::Link> LocalRunner::connect() {
 }
 
 void LocalRunner::run(Job& job) {
-  const Slot& slot = job.slot();
+  Slot& slot = job.slot();
+  slot.times.lap(Phase::queue);
   const auto count = [&](bool has_failed) {
     if (board_) {
       board_->statistics.record(slot.options.worker.database, slot.options.function.oid, slot.times,

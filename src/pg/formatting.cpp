@@ -1,7 +1,10 @@
 // Every new connection loads the extension, and loading libfmt with it would add a tenth to its
 // first call. So the one function that we use is compiled in, and the linker drops the library.
 #define FMT_HEADER_ONLY
-#pragma GCC diagnostic ignored "-Warray-bounds"  // g++ 13 misjudges fmt 9.
+#ifndef __clang__  // g++ 13 misjudges fmt 9.
+#pragma GCC diagnostic ignored "-Warray-bounds"
+#pragma GCC diagnostic ignored "-Wstringop-overflow"
+#endif
 #include <fmt/format.h>
 
 namespace plcuda::pg {

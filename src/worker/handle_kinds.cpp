@@ -1,13 +1,10 @@
 // Which functions create and destroy the handles that a call may leave behind. Those that hold only
 // a little host memory, such as descriptors, are left to the leak watch.
-#include <algorithm>
 #include <cstdio>
 
 #include "worker/cuda_api.hpp"
-#include "worker/device_budget.hpp"
 #include "worker/gpu_waits.hpp"
 #include "worker/handles.hpp"
-#include "worker/running_call.hpp"
 #include "worker/typed/state.hpp"
 
 namespace plcuda::worker {
@@ -16,7 +13,6 @@ namespace plcuda::worker {
   handles::Destroyer destroyer_##symbol{#symbol}; \
   PLCUDA_INTERCEPT(int, symbol, void* handle) {   \
     handles::forget(destroyer_##symbol, handle);  \
-    device_budget::refund(handle);                \
     return destroyer_##symbol(handle);            \
   }
 
@@ -93,79 +89,6 @@ PLCUDA_INTERCEPT(int, cudaEventCreateWithFlags, void** event, unsigned flags) {
 }
 PLCUDA_INTERCEPT(int, cudaEventCreate, void** event) {
   return interceptcudaEventCreateWithFlags(event, 0);
-}
-
-struct Extent {
-  size_t width, height, depth;
-};
-
-// A cudaChannelFormatDesc starts with the bits of its four channels.
-size_t element_bytes(const int* format) {
-  return format != nullptr ? (format[0] + format[1] + format[2] + format[3]) / 8 : 0;
-}
-
-// For device memory that no pool of ours serves. Padding is not counted.
-template <class Allocate>
-int allocate_unpooled(const char* function, Extent extent, size_t element_size,
-                      const handles::Destroyer& destroyer, void** result, Allocate allocate) {
-  size_t size = element_size;
-  for (const size_t length : {extent.width, extent.height, extent.depth}) {
-    size = __builtin_mul_overflow(size, std::max<size_t>(length, 1), &size) ? SIZE_MAX : size;
-  }
-  if (!device_budget::allows(size, function)) {
-    return cuda::memory_allocation;
-  }
-  const int status = allocate();
-  if (status == cuda::success) {
-    device_budget::charge(*result, size, device_budget::Source::runtime);
-  } else if (status == cuda::memory_allocation) {
-    running_call::note_failed_allocation({function, size});
-  }
-  return handles::remember_if_created(status, destroyer, result);
-}
-
-PLCUDA_INTERCEPT(int, cudaMallocPitch, void** block, size_t* pitch, size_t width, size_t height) {
-  return allocate_unpooled("cudaMallocPitch", {width, height, 1}, 1, cuda::device_free, block, [&] {
-    return PLCUDA_ORIGINAL(cudaMallocPitch)(block, pitch, width, height);
-  });
-}
-
-PLCUDA_INTERCEPT(int, cudaMallocFromPoolAsync_ptsz, void** block, size_t size, cuda::Handle pool,
-                 cuda::Handle stream) {
-  return allocate_unpooled(
-      "cudaMallocFromPoolAsync", {size, 1, 1}, 1, cuda::device_free, block,
-      [&] { return PLCUDA_ORIGINAL(cudaMallocFromPoolAsync_ptsz)(block, size, pool, stream); });
-}
-
-// A cudaPitchedPtr starts with its pointer.
-PLCUDA_INTERCEPT(int, cudaMalloc3D, void** pitched, Extent extent) {
-  return allocate_unpooled("cudaMalloc3D", extent, 1, cuda::device_free, pitched,
-                           [&] { return PLCUDA_ORIGINAL(cudaMalloc3D)(pitched, extent); });
-}
-
-PLCUDA_DESTROYS(cudaFreeArray)
-PLCUDA_INTERCEPT(int, cudaMallocArray, void** array, const int* format, size_t width, size_t height,
-                 unsigned flags) {
-  return allocate_unpooled(
-      "cudaMallocArray", {width, height, 1}, element_bytes(format), destroyer_cudaFreeArray, array,
-      [&] { return PLCUDA_ORIGINAL(cudaMallocArray)(array, format, width, height, flags); });
-}
-
-PLCUDA_INTERCEPT(int, cudaMalloc3DArray, void** array, const int* format, Extent extent,
-                 unsigned flags) {
-  return allocate_unpooled(
-      "cudaMalloc3DArray", extent, element_bytes(format), destroyer_cudaFreeArray, array,
-      [&] { return PLCUDA_ORIGINAL(cudaMalloc3DArray)(array, format, extent, flags); });
-}
-
-PLCUDA_DESTROYS(cudaFreeMipmappedArray)
-PLCUDA_INTERCEPT(int, cudaMallocMipmappedArray, void** array, const int* format, Extent extent,
-                 unsigned levels, unsigned flags) {
-  return allocate_unpooled("cudaMallocMipmappedArray", extent, element_bytes(format),
-                           destroyer_cudaFreeMipmappedArray, array, [&] {
-                             return PLCUDA_ORIGINAL(cudaMallocMipmappedArray)(array, format, extent,
-                                                                              levels, flags);
-                           });
 }
 
 PLCUDA_INTERCEPT(int, cudaHostRegister, void* address, size_t size, unsigned flags) {

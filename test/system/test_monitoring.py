@@ -91,6 +91,11 @@ def test_statistics_say_where_the_time_went(db):
     ((compiling_since, *_, running_since),) = statistics(db, "slow", columns)
     assert compiling_since == compiling and running_since >= running + 200
 
+    db.run("SELECT plcuda.stat_reset()")
+    db.run("SELECT plcuda.submit('slow', '') FROM generate_series(1, 4); SELECT plcuda.wait_all()")
+    ((_, queueing, transferring, _),) = statistics(db, "slow", columns)
+    assert queueing > transferring
+
 
 def test_the_dispatcher_ends_when_unused_and_keeps_the_statistics():
     with temporary_cluster() as cluster:

@@ -248,6 +248,21 @@ def test_the_memory_limit_bounds_each_call(device, directive):
     assert device.value("SELECT take('plain', 64)") == 64
 
 
+@pytest.mark.gpu
+def test_the_memory_limit_counts_cuda_arrays_until_they_are_freed(db):
+    db.use_device("gpu").define(
+        "arrays(frees bool) RETURNS void",
+        """const auto format = cudaCreateChannelDesc<float>();
+           for (int i = 0; i < 3; i++) {
+             cudaArray_t array;
+             plcuda::check(cudaMallocArray(&array, &format, 1024, 1024));
+             if (frees) plcuda::check(cudaFreeArray(array));
+           }""",
+    )
+    db.run("SET plcuda.memory_limit = '8MB'; SELECT arrays(true)")
+    assert "plcuda.memory_limit" in str(db.error("SELECT arrays(false)"))
+
+
 def test_disabling_ends_every_process_that_uses_a_device(db, connect, cluster):
     define_readers(db)
     create_store(db, "t", "i int", rows=series(10))
