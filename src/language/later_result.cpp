@@ -42,6 +42,13 @@ class LaterResult final : public async::Delivery {
     if (signature_.outputs.empty()) {
       PG_RETURN_NULL();
     }
+    for (const ResultType& output : signature_.outputs) {
+      if (!pg::call([&] {
+            return SearchSysCacheExists1(TYPEOID, ObjectIdGetDatum(output.value.declared));
+          })) {
+        throw Error(sqlstate::undefined_object, "the type of the result has been dropped");
+      }
+    }
     CallResult result(signature_, order_);
     if (outcome.has_value && outcome.bytes.empty()) {
       result.take(outcome.word);

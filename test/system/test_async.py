@@ -298,6 +298,15 @@ def test_the_death_of_a_helping_process_fails_calls_clearly(db, cluster):
     assert (result(db, finished), submitted_value(db, "'total', 't'", "bigint")) == (1, 55)
 
 
+def test_a_result_whose_type_has_been_dropped(db):
+    db.run("CREATE DOMAIN fleeting AS int")
+    db.define("f() RETURNS fleeting", "return 1;")
+    call = db.value("SELECT plcuda.submit('f')")
+    db.run("DROP DOMAIN fleeting CASCADE")
+    assert db.error("SELECT plcuda.result(%s, 0)", call).sqlstate == "42704"
+    assert states(db) == []
+
+
 def test_a_replaced_function_is_built_again(db):
     for n in range(2):
         db.define("f() RETURNS int", f"return {n};")
