@@ -9,18 +9,19 @@ PLAIN_OBJS := $(call objects,src/base/*.cpp src/channel/*.cpp src/compiler/*.cpp
   src/gstore/format/*.cpp)
 SERVER_OBJS := $(filter-out $(PLAIN_OBJS),$(call objects,src/pg/*.cpp src/settings/*.cpp \
   src/language/*.cpp src/matrix/*.cpp src/gstore/*.cpp src/gstore/*/*.cpp src/supervisor/*.cpp \
-  src/async/*.cpp src/monitoring/*.cpp))
+  src/async/*.cpp src/monitoring/*.cpp src/pushdown/*.cpp))
 WORKER_MAIN := build/src/worker/main.o
-WORKER_OBJS := $(filter-out $(WORKER_MAIN),$(call objects,src/worker/*.cpp src/worker/typed/*.cpp))
+WORKER_OBJS := $(filter-out $(WORKER_MAIN),$(call objects,src/worker/*.cpp src/worker/*/*.cpp))
 KEEPER_MAIN := build/src/keeper/main.o
 KEEPER_OBJS := $(filter-out $(KEEPER_MAIN),$(call objects,src/keeper/*.cpp))
 DISPATCHER_OBJS := $(call objects,src/dispatcher/*.cpp)
 AGENT_OBJS := $(call objects,src/agent/*.cpp)
+NVRTC_OBJS := $(call objects,src/nvrtc/*.cpp)
 CHILD_OBJS := $(call objects,src/base/*.cpp src/channel/*.cpp src/driver/*.cpp)
 DEVICE_OBJS := $(call objects,src/device/*.cpp)
 UNIT_OBJS := $(call objects,test/unit/*.cpp)
 PROGRAM_HEADERS := $(sort $(shell find include -name '*.h' -o -name functional))
-PROGRAMS = $(addprefix build/plcuda-,worker keeper dispatcher agent)
+PROGRAMS = $(addprefix build/plcuda-,worker keeper dispatcher agent nvrtc)
 PLAIN_LIBS = -lfmt -lcrypto
 
 OBJS = $(PLAIN_OBJS) $(SERVER_OBJS)
@@ -59,7 +60,7 @@ build/%.o: %.cpp make/extension.mk
 	@$(CXX) $(LANGUAGE_FLAGS) $(CXXFLAGS) -MMD -MP -c $< -o $@
 
 -include $(patsubst %.o,%.d,$(OBJS) $(WORKER_MAIN) $(WORKER_OBJS) $(KEEPER_MAIN) $(KEEPER_OBJS) \
-  $(DISPATCHER_OBJS) $(AGENT_OBJS) $(CHILD_OBJS) $(DEVICE_OBJS) $(UNIT_OBJS))
+  $(DISPATCHER_OBJS) $(AGENT_OBJS) $(NVRTC_OBJS) $(CHILD_OBJS) $(DEVICE_OBJS) $(UNIT_OBJS))
 
 $(shlib): make/extension.map
 
@@ -90,7 +91,8 @@ build/plcuda-keeper: $(KEEPER_MAIN) $(KEEPER_OBJS)
 build/plcuda-dispatcher: $(DISPATCHER_OBJS)
 build/plcuda-agent: $(AGENT_OBJS)
 build/plcuda-agent: PLAIN_LIBS += -L$(libdir) -lpq
-build/plcuda-keeper build/plcuda-dispatcher build/plcuda-agent: $(CHILD_OBJS)
+build/plcuda-nvrtc: $(NVRTC_OBJS)
+$(filter-out build/plcuda-worker,$(PROGRAMS)): $(CHILD_OBJS)
 	@echo "  LINK  $@"
 	@$(CXX) $(CXXFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--gc-sections $(PLAIN_LIBS)
 

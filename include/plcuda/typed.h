@@ -11,5 +11,6 @@
 #include "plcuda/typed/reports.h"
 #include "plcuda/typed/results.h"
 #include "plcuda/typed/rng.h"
+#include "plcuda/typed/row_mask.h"
 #include "plcuda/typed/table.h"
 #include "plcuda/typed/views.h"

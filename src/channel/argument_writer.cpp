@@ -49,12 +49,18 @@ void ArgumentWriter::copy_all(const Request& request, Bytes bytes) {
 }
 
 void ArgumentWriter::add_store(const std::optional<keeper::ImageKey>& key,
-                               std::span<const ColumnType> columns) {
-  std::byte* const start = add_unfilled(sizeof(keeper::StoreArgument) + columns.size_bytes(), 0);
-  new (start) keeper::StoreArgument{
+                               std::initializer_list<Bytes> rest) {
+  size_t size = sizeof(keeper::StoreArgument);
+  for (const Bytes part : rest) {
+    size += part.size();
+  }
+  std::byte* next = add_unfilled(size, 0);
+  new (next) keeper::StoreArgument{
       .handle = {}, .address = nullptr, .key = key.value_or(keeper::ImageKey{})};
-  std::copy(columns.begin(), columns.end(),
-            reinterpret_cast<ColumnType*>(start + sizeof(keeper::StoreArgument)));
+  next += sizeof(keeper::StoreArgument);
+  for (const Bytes part : rest) {
+    next = std::copy(part.begin(), part.end(), next);
+  }
   request_.arguments[count_ - 1].kind = key ? Argument::Kind::store : Argument::Kind::empty_store;
 }
 

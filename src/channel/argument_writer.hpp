@@ -4,7 +4,6 @@
 
 #include "base/bytes.hpp"
 #include "base/waiter.hpp"
-#include "channel/column_type.hpp"
 #include "channel/keeper_protocol.hpp"
 #include "channel/shared_buffer.hpp"
 
@@ -32,8 +31,8 @@ class ArgumentWriter {
 
   void add_copy(std::span<const std::byte> bytes);
 
-  // Without a key if it has no rows.
-  void add_store(const std::optional<keeper::ImageKey>& key, std::span<const ColumnType> columns);
+  // Without a key if it has no rows. The parts of `rest` follow it.
+  void add_store(const std::optional<keeper::ImageKey>& key, std::initializer_list<Bytes> rest);
 
   // In place of all that: the arguments of another request, and the bytes of its buffer.
   void copy_all(const Request& request, Bytes bytes);

@@ -21,7 +21,7 @@
 namespace plcuda::channel {
 
 // A backend names it when it starts a worker, which may have been upgraded in the meantime.
-inline constexpr int protocol_version = 5;
+inline constexpr int protocol_version = 6;
 
 // A private worker's descriptors. Its stdout is the pipe back: text is output, and a zero byte a
 // wake-up.
@@ -50,6 +50,7 @@ struct ModuleTraits {
   bool needs_own_process = false;      // It changes something that cannot be undone.
   bool is_persistent = false;          // Its statics and allocations stay.
   bool links_own_library = false;      // A shared one, which may keep what the module allocates.
+  bool answers_queries = false;        // It has no code, and stands for the worker's own.
   bool heeds_interrupts = false;       // Asked to stop, it may do so.
 
   // For the shared worker.
@@ -76,8 +77,8 @@ using ModuleKey = std::array<char, Sha256::hex_length>;
 enum class ManagedMemory : uint8_t { never, requested, always };
 
 struct Argument {
-  // A store is a keeper::StoreArgument by reference, and then any ColumnTypes. An empty one has no
-  // image, and is a NULL to classic code.
+  // A store is a keeper::StoreArgument by reference, and then any ColumnTypes or a query. An empty
+  // one has no image, and is a NULL to classic code.
   enum class Kind : uint8_t { null, by_value, by_reference, store, empty_store };
 
   bool is_in_buffer() const { return kind >= Kind::by_reference; }

@@ -7,12 +7,13 @@
 #include "compiler/cpu_compiler.hpp"
 #include "compiler/gpus.hpp"
 #include "compiler/nvcc.hpp"
+#include "compiler/nvrtc.hpp"
 
 namespace plcuda::compiler {
 namespace {
 
 // Part of every key. Raise it when an entry's layout or the meaning of the traits changes.
-constexpr std::string_view entry_format = "5";
+constexpr std::string_view entry_format = "6";
 
 // The compiler may have read a file before it changed, so such a file gets a stamp that never fits.
 std::string stamp_as_built(const std::string& path, WallClock::time_point start) {
@@ -73,15 +74,19 @@ std::string key_of(const Compiler& compiler, const Program& program) {
 
 std::unique_ptr<Compiler> compiler_for(const Builder::Options& options, const DiskCache& cache,
                                        Waiter& waiter) {
-  if (options.device_type == DeviceType::cpu) {
-    return std::make_unique<CpuCompiler>(find_host_compiler(), find_thrust(options.cuda_home),
-                                         options.support, options.own_files, options.debug);
+  if (options.device_type == DeviceType::cpu || options.kind == Program::Kind::row) {
+    return std::make_unique<CpuCompiler>(options.kind, find_host_compiler(),
+                                         find_thrust(options.cuda_home), options.support,
+                                         options.own_files, options.debug);
   }
   const Toolkit toolkit = Toolkit::locate(options.cuda_home);
-  return std::make_unique<Nvcc>(
-      toolkit, options.support, options.own_files,
-      target_architecture(toolkit, options.support, options.device_id, cache, waiter),
-      options.debug);
+  const int architecture =
+      target_architecture(toolkit, options.support, options.device_id, cache, waiter);
+  if (options.kind == Program::Kind::query) {
+    return std::make_unique<Nvrtc>(toolkit, options.support, architecture, options.debug);
+  }
+  return std::make_unique<Nvcc>(toolkit, options.support, options.own_files, architecture,
+                                options.debug);
 }
 
 }  // namespace

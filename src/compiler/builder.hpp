@@ -10,10 +10,11 @@
 
 namespace plcuda::compiler {
 
-// Gives a program's module for one device, from the cache where it can.
+// Gives the module of a program of one kind for one device, from the cache where it can.
 class Builder {
  public:
   struct Options {
+    Program::Kind kind;
     DeviceType device_type;
     int device_id;
     std::string cuda_home;

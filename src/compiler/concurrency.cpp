@@ -61,9 +61,9 @@ std::string short_name(std::string_view symbol) {
   return name.substr(name.find_last_of(": ") + 1);
 }
 
-Error refusal(std::string_view what) {
-  return {sqlstate::invalid_function_definition, "a function with #plcuda_concurrent cannot {}",
-          what};
+Error refusal(const Program& program, std::string_view what) {
+  return {sqlstate::invalid_function_definition, "a function with #plcuda_{} cannot {}",
+          program.kind == Program::Kind::row ? "row" : "concurrent", what};
 }
 
 std::string listed(const std::set<std::string>& names) {
@@ -76,8 +76,8 @@ std::string listed(const std::set<std::string>& names) {
 
 }  // namespace
 
-void require_concurrency(const std::vector<ElfSymbol>& host, const std::vector<ElfSymbol>& device,
-                         std::string_view device_code) {
+void require_concurrency(const Program& program, const std::vector<ElfSymbol>& host,
+                         const std::vector<ElfSymbol>& device, std::string_view device_code) {
   std::set<std::string> statics;
   std::set<std::string> imports;
   for (const ElfSymbol& symbol : host) {
@@ -94,12 +94,12 @@ void require_concurrency(const std::vector<ElfSymbol>& host, const std::vector<E
     }
   }
   if (!statics.empty()) {
-    throw refusal("have mutable statics")
+    throw refusal(program, "have mutable statics")
         .detail("Calls would share {}.", listed(statics))
         .hint("Use local variables and allocations, and make constants constexpr.");
   }
   if (!imports.empty()) {
-    throw refusal("change the state of its process")
+    throw refusal(program, "change the state of its process")
         .detail("It uses {}.", listed(imports))
         .hint("Do without, or remove the directive.");
   }

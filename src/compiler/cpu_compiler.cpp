@@ -53,6 +53,10 @@ std::string warnings_of_undefined_macros(const Program& program, bool as_cuda) {
 Arguments CpuCompiler::common_arguments() const {
   Arguments arguments{host_compiler_, "-std=c++20", debug_ ? "-O0" : "-O3", "-fno-plt"};
   arguments.insert(arguments.end(), std::begin(host_flags), std::end(host_flags));
+  if (kind_ != Program::Kind::function) {
+    // The same answers as PostgreSQL and a GPU give.
+    arguments.insert(arguments.end(), {"-ffp-contract=off", "-fwrapv", "-fno-math-errno"});
+  }
   return arguments;
 }
 
@@ -84,7 +88,7 @@ Arguments CpuCompiler::preprocess_arguments() const {
 
 Arguments CpuCompiler::compile_arguments() const {
   Arguments arguments = common_arguments();
-  if (debug_) {
+  if (checks_accesses()) {
     // Calls before each access, which src/device/sanitizer_calls.cpp answers.
     arguments.insert(
         arguments.end(),
@@ -103,9 +107,11 @@ Arguments CpuCompiler::compile_arguments() const {
 
 Arguments CpuCompiler::link_arguments(const Program& program, const Arguments& left_out) const {
   Arguments arguments = compiler::link_arguments(host_compiler_, support_);
-  arguments.push_back(support_.cpu_runtime());
+  if (kind_ != Program::Kind::row) {
+    arguments.push_back(support_.cpu_runtime());
+  }
   append(arguments, own_files_.link_flags(program));
-  if (debug_) {
+  if (checks_accesses()) {
     arguments.emplace_back("-Wl,--wrap=memcpy,--wrap=memmove,--wrap=memset");
   }
   for (const std::string& library : program.libraries) {
@@ -199,7 +205,7 @@ CompiledModule CpuCompiler::compile(const Program& program, const Path& director
   }
 
   if (program.is_concurrent) {
-    require_concurrency(read_elf_symbols(read_file(directory / file_names::object)));
+    require_concurrency(program, read_elf_symbols(read_file(directory / file_names::object)));
   }
   CompiledModule module = workspace.take_module(compiled.output);
   module.image.traits = deduce_traits(read_elf_symbols(module.image.bytes), {});

@@ -45,7 +45,7 @@ bool needs_gpu(std::string_view name) {
 bool hides_no_work(std::string_view name) {
   return starts_with_any(name, {"__cuda", "cudaDeviceGet", "cudaFuncGet", "cudaFuncSet", "cudaGet",
                                 "cudaOccupancy", "plcuda_gpu_allocate", "plcuda_gpu_array",
-                                "plcuda_gpu_join_streams"}) ||
+                                "plcuda_gpu_join_streams", "plcuda_gpu_row_mask"}) ||
          is_one_of(name,
                    {"cudaDeviceReset", "cudaDeviceSynchronize", "cudaFree", "cudaFreeHost",
                     "cudaHostAlloc", "cudaLaunchKernel_ptsz", "cudaMalloc", "cudaMallocHost",

@@ -169,7 +169,7 @@ CompiledModule Nvcc::compile(const Program& program, const Path& directory, Wait
   module.image.traits = deduce_traits(read_elf_symbols(module.image.bytes), device_symbols);
   const std::string object = read_file(directory / file_names::object);
   if (program.is_concurrent) {
-    require_concurrency(read_elf_symbols(object), device_symbols,
+    require_concurrency(program, read_elf_symbols(object), device_symbols,
                         try_read_file(directory / translated_device_code).value_or(""));
   }
   if (is_relocatable && own_libraries.empty()) {

@@ -16,6 +16,9 @@ inline std::string hiding_macro(size_t index) {
 
 // Everything that a function contributes to its build.
 struct Program {
+  // A row function is host code for any device's worker, and a query is one kernel.
+  enum class Kind { function, row, query };
+
   std::string source;
   std::vector<std::string> libraries;
   std::vector<std::string> nvcc_flags;
@@ -24,6 +27,7 @@ struct Program {
   std::vector<std::string> variables;  // Those of named arguments, which the program may not want.
   bool may_be_classic = true;
   bool is_concurrent = false;
+  Kind kind = Kind::function;
 };
 
 }  // namespace plcuda::compiler

@@ -12,6 +12,7 @@ struct SupportFiles {
   Path keeper() const { return directory / "plcuda-keeper"; }
   Path dispatcher() const { return directory / "plcuda-dispatcher"; }
   Path agent() const { return directory / "plcuda-agent"; }
+  Path nvrtc_driver() const { return directory / "plcuda-nvrtc"; }
   Path worker_library() const { return directory / "libplcuda-worker.so"; }
   Path cpu_runtime() const { return directory / "libplcuda-cpu.so"; }
   Path headers() const { return directory / "include"; }

@@ -1,5 +1,5 @@
-// The part of NVIDIA's driver API that images and the list of GPUs need. It is declared here so
-// that the extension builds with no toolkit; a test compares it with the toolkit's header.
+// The part of NVIDIA's driver API that images, queries and the list of GPUs need. It is declared
+// here so that the extension builds with no toolkit; a test compares it with the toolkit's header.
 #pragma once
 
 #include <cstddef>
@@ -88,6 +88,9 @@ inline Function<Address, unsigned char, size_t> fill{"cuMemsetD8_v2"};
 inline Function<Address, const void*, size_t> upload{"cuMemcpyHtoD_v2"};
 inline Function<Address, Address, size_t> copy{"cuMemcpyDtoD_v2"};
 inline Function<Handle*, const void*> load_module{"cuModuleLoadData"};
+inline Function<Handle> unload_module{"cuModuleUnload"};
+inline Function<int*, Handle, int, size_t> resident_blocks{
+    "cuOccupancyMaxActiveBlocksPerMultiprocessor"};
 inline Function<Handle*, Handle, const char*> find_kernel{"cuModuleGetFunction"};
 inline Function<Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
                 Handle, void**, void**>

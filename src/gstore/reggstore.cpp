@@ -4,6 +4,7 @@
 
 #include "gstore/store.hpp"
 #include "pg/catalog.hpp"
+#include "pg/trees.hpp"
 
 extern "C" {
 #include <access/genam.h>
@@ -13,7 +14,6 @@ extern "C" {
 #include <catalog/pg_class.h>
 #include <catalog/pg_depend.h>
 #include <catalog/pg_type.h>
-#include <nodes/nodeFuncs.h>
 #include <utils/builtins.h>
 #include <utils/fmgroids.h>
 #include <utils/inval.h>
@@ -72,8 +72,7 @@ Datum by_way_of(FunctionCallInfo fcinfo) {
 Datum from_oid(FunctionCallInfo fcinfo) { return checked(PG_GETARG_OID(0)); }
 
 bool find_stores(Node* node, std::set<Oid>* stores) {
-  // Version 15 declares a walker without its parameters.
-  const auto walker = reinterpret_cast<bool (*)()>(reinterpret_cast<void (*)()>(find_stores));
+  const auto walker = pg::visitor(find_stores);
   if (node == nullptr) {
     return false;
   }

@@ -9,6 +9,9 @@ extern "C" {
 namespace plcuda::gstore {
 
 bool RowReader::next(TupleTableSlot* slot) {
+  if (position_ == limit_) {
+    return false;
+  }
   for (; row_ == end_ || chunk_->dead.contains(row_); ++row_) {
     if (row_ == end_) {
       return next_chunk() && next(slot);
@@ -27,6 +30,7 @@ bool RowReader::next(TupleTableSlot* slot) {
   }
   ExecStoreVirtualTuple(slot);
   RowId{next_chunk_ - 1, row_++}.store_in(slot->tts_tid);
+  ++position_;
   return true;
 }
 
@@ -43,12 +47,33 @@ bool RowReader::next_chunk() {
   }
   row_ = 0;
   end_ = chunk.header.rows();
+  position_ = std::exchange(next_chunk_position_, next_chunk_position_ + chunk.live_rows());
   return true;
 }
 
-void RowReader::rewind() {
-  next_chunk_ = 0;
-  row_ = end_ = 0;
+void RowReader::confine(uint64_t begin, uint64_t end) {
+  limit_ = end;
+  if (begin < position_) {
+    next_chunk_ = next_chunk_position_ = 0;
+  }
+  if (begin >= next_chunk_position_) {
+    const std::vector<Chunk>& chunks = state_.chunks();
+    while (next_chunk_ < chunks.size() &&
+           begin - next_chunk_position_ >= chunks[next_chunk_].live_rows()) {
+      next_chunk_position_ += chunks[next_chunk_++].live_rows();
+    }
+    if (!next_chunk()) {
+      row_ = end_;
+      position_ = begin;
+      return;
+    }
+  }
+  if (chunk_->dead.empty()) {
+    row_ += begin - std::exchange(position_, begin);
+  }
+  while (position_ < begin) {
+    position_ += chunk_->dead.contains(row_++) ? 0 : 1;
+  }
 }
 
 std::vector<size_t> all_columns(const Store& store) {

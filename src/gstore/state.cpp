@@ -51,7 +51,10 @@ bool State::is_outdated() const {
 }
 
 storage::Totals totals_as_of(Location location, Snapshot snapshot) {
-  const SharedSnapshot chosen = Writer::prepare_read(location.store, snapshot);
+  return totals_with(location, Writer::prepare_read(location.store, snapshot));
+}
+
+storage::Totals totals_with(Location location, const SharedSnapshot& chosen) {
   const std::optional<storage::Version> version = storage::read_version(location, chosen.get());
   if (!version) {
     return {};

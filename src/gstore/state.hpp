@@ -37,6 +37,7 @@ class State {
 
 // State::as_of(...).totals(), by one look-up unless this transaction has just changed the store.
 storage::Totals totals_as_of(Location location, Snapshot snapshot);
+storage::Totals totals_with(Location location, const SharedSnapshot& chosen);  // Exactly that one.
 
 // Throws if the listing, which must be whole, is not what the version row says.
 storage::Totals checked_totals(const storage::Version& version, const storage::Listing& listing);

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "language/names.hpp"
+#include "language/source_writer.hpp"
 
 namespace plcuda::language {
 namespace {
@@ -52,43 +53,23 @@ std::string with_runtime_offsetof(const std::vector<CodeLine>& lines, size_t ind
   return text;
 }
 
-// Keeps the compiler's idea of the current line equal to the user's.
-class SourceWriter {
- public:
-  explicit SourceWriter(std::string start) : source_(std::move(start)) {}
-
-  void add(const Location& location, std::string_view text) {
-    if (location != next_ && location.line != 0) {
-      source_ += fmt::format("#line {} \"{}\"\n", location.line, location.origin);
-    }
-    source_.append(text).append("\n");
-    next_ = {location.origin, location.line + 1};
+void add_lines(SourceWriter& writer, const std::vector<CodeLine>& lines) {
+  for (size_t i = 0; i < lines.size(); ++i) {
+    writer.add(lines[i].location, with_runtime_offsetof(lines, i));
   }
-
-  void add(const std::vector<CodeLine>& lines) {
-    for (size_t i = 0; i < lines.size(); ++i) {
-      add(lines[i].location, with_runtime_offsetof(lines, i));
-    }
-  }
-
-  std::string take() { return std::move(source_); }
-
- private:
-  std::string source_;
-  Location next_;
-};
+}
 
 }  // namespace
 
 compiler::Program assemble(const Body& body, const Frame& frame) {
   SourceWriter writer(frame.head);
-  writer.add(body.declarations.lines);
+  add_lines(writer, body.declarations.lines);
   // The inner braces let the host code declare the same names.
   writer.add(body.entry.opening, frame.opening + " {" + (frame.variables.empty() ? " {" : ""));
   if (!frame.variables.empty()) {
     writer.add({std::string(compiler::variables_origin), 1}, frame.variables + "{");
   }
-  writer.add(body.entry.lines);
+  add_lines(writer, body.entry.lines);
   writer.add(body.entry.closing, fmt::format("}} {} }}", frame.closing));
 
   std::vector<std::string> libraries = body.libraries;

@@ -51,8 +51,9 @@ Error unknown_directive(const Directive& directive) {
   return directive.location
       .error(sqlstate::syntax_error, "unknown directive #plcuda_{}", directive.name)
       .hint(
-          "The directives are #plcuda_decl, #plcuda_begin, #plcuda_end, #plcuda_include, "
-          "#plcuda_library, #plcuda_sanity_check, #plcuda_matrix_order, #plcuda_persistent, "
+          "The directives are #plcuda_decl, #plcuda_begin, #plcuda_row, #plcuda_end, "
+          "#plcuda_include, #plcuda_library, #plcuda_sanity_check, #plcuda_matrix_order, "
+          "#plcuda_persistent, "
           "#plcuda_concurrent, #plcuda_specialize and #plcuda_option.");
 }
 
@@ -70,6 +71,9 @@ class Parser {
   Body parse(std::string_view text) {
     read(text, std::string(body_origin));
     close_block();
+    if (body_.is_row && unfit_for_rows_) {
+      throw Error(*unfit_for_rows_);
+    }
     if (body_.entry.opening.line == 0 && !incomplete()) {
       throw Error(sqlstate::syntax_error, "function body has no #plcuda_begin")
           .hint("Put the host code between #plcuda_begin and #plcuda_end.");
@@ -112,9 +116,16 @@ class Parser {
   }
 
   void obey(const Directive& directive, const Line& line) {
+    if (!unfit_for_rows_ && !is_one_of(directive.name, {"decl", "row", "end", "concurrent"})) {
+      unfit_for_rows_ = directive.error("cannot be used with #plcuda_row");
+    }
     if (directive.name == "decl") {
       open_block(body_.declarations, directive);
-    } else if (directive.name == "begin") {
+    } else if (directive.name == "begin" || directive.name == "row") {
+      const bool was_row = std::exchange(body_.is_row, directive.name == "row");
+      if (body_.entry.opening.line != 0 && was_row != body_.is_row) {
+        throw Error(*unfit_for_rows_);
+      }
       open_block(body_.entry, directive);
     } else if (directive.name == "end") {
       directive.require_no_argument();
@@ -245,6 +256,7 @@ class Parser {
   Body body_;
   Block* open_ = nullptr;
   Location here_;
+  std::optional<Error> unfit_for_rows_;
   std::vector<uint32_t> including_;
   size_t bytes_read_ = 0;
 };

@@ -52,6 +52,7 @@ struct Body {
   std::vector<std::string> libraries;
   std::optional<HelperName> sanity_check;
   std::optional<MatrixOrder> matrix_order;
+  bool is_row = false;  // The entry is a #plcuda_row block.
   bool is_persistent = false;
   bool is_concurrent = false;
   std::vector<SpecializedName> specialized;

@@ -44,6 +44,7 @@ std::string_view classic_argument_type(Passing passing) {
     case Passing::float64:
       return "double";
     case Passing::fixed_length:
+    case Passing::filter:
       return "void*";
     case Passing::store:
       return "GstoreIpcMapping*";
@@ -81,6 +82,8 @@ std::string typed_value(const Parameter& argument, size_t index, bool is_column_
       return fmt::format("plcuda::detail::bits_argument({}, value)", identity);
     case Form::strings:
       return fmt::format("plcuda::strings(plcuda_strings_of_argument({}))", identity);
+    case Form::row_mask:
+      return fmt::format("plcuda::row_mask({})", index);
     case Form::table:
       break;
   }

@@ -19,7 +19,8 @@ enum class Passing {
   float64,
   fixed_length,
   varlena,
-  store
+  store,
+  filter
 };
 
 struct CppType {

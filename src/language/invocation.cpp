@@ -2,6 +2,7 @@
 
 #include "base/sha256.hpp"
 #include "gstore/images/call_stores.hpp"
+#include "gstore/privileges.hpp"
 #include "language/arguments.hpp"
 #include "language/call_result.hpp"
 #include "language/later_result.hpp"
@@ -12,12 +13,9 @@
 #include "language/session.hpp"
 #include "language/table_columns.hpp"
 #include "pg/messages.hpp"
+#include "pushdown/row_filter.hpp"
 #include "settings/settings.hpp"
 #include "supervisor/dispatcher_connection.hpp"
-
-extern "C" {
-#include <access/xact.h>
-}
 
 namespace plcuda::language {
 namespace {
@@ -33,15 +31,9 @@ class SqlInvocation final : public channel::Invocation {
         signature_(procedure.signature),
         program_(program),
         fcinfo_(fcinfo),
-        options_{.worker = {},
-                 .policy = settings::policy(),
-                 .role = GetOuterUserId(),
-                 .statement = GetCurrentStatementStartTimestamp(),
-                 .function = {procedure.oid, procedure.version},
-                 .result = layout_of(signature_),
-                 .managed_memory = settings::managed_memory(),
-                 .idle_timeout_ms = settings::idle_timeout_ms(),
-                 .device_memory_limit = settings::call_memory_bytes()} {
+        options_(session::call_options()) {
+    options_.function = {procedure.oid, procedure.version};
+    options_.result = layout_of(signature_);
     if (settings::debug() || !settings::include_path().empty() ||
         !settings::library_path().empty()) {
       id_with_settings_ = Sha256()
@@ -73,10 +65,13 @@ class SqlInvocation final : public channel::Invocation {
 
   void write_arguments(channel::ArgumentWriter& writer) override {
     for (size_t i = 0; i < signature_.arguments.size(); ++i) {
-      if (is_store(i)) {
-        const auto& [store, key] = stores_.find(DatumGetObjectId(fcinfo_->args[i].value));
-        writer.add_store(key, program_.has_variable(i) ? column_types_of(*store)
-                                                       : std::span<const channel::ColumnType>());
+      if (is_given(i, Passing::store)) {
+        const auto& given = stores_.find(DatumGetObjectId(fcinfo_->args[i].value));
+        writer.add_store(
+            given.key,
+            {program_.has_variable(i) ? std::as_bytes(column_types_of(*given.store)) : Bytes()});
+      } else if (is_given(i, Passing::filter)) {
+        filters_.at(i).write(writer, stores_);
       } else {
         write_argument(writer, fcinfo_->args[i], signature_.arguments[i], program_.matrix_order());
       }
@@ -95,9 +90,16 @@ class SqlInvocation final : public channel::Invocation {
     if (!options_.worker.is_shared && async::wait_for_ordered_calls()) {
       times.lap(Phase::queue);
     }
-    while (!session::call(*this)) {
-      stores_.load_images();
-      times.lap(Phase::transfer);
+    try {
+      while (!session::call(*this)) {
+        stores_.load_images();
+        times.lap(Phase::transfer);
+      }
+    } catch (const Error& error) {
+      for (auto& [argument, filter] : filters_) {
+        filter.raise_cause_of(error, stores_);
+      }
+      throw;
     }
     return result_.deliver(fcinfo_, CallResult::Sets::as_preferred);
   }
@@ -114,22 +116,44 @@ class SqlInvocation final : public channel::Invocation {
  private:
   // True if the call needs images.
   bool choose_worker(bool is_asynchronous) {
-    for (size_t i = 0; i < signature_.arguments.size(); ++i) {
-      if (is_store(i)) {
-        stores_.add(DatumGetObjectId(fcinfo_->args[i].value));
-      }
-    }
+    add_stores();
     const bool is_concurrent = program_.program().is_concurrent;
     const std::optional<channel::DeviceId> of_stores = stores_.place();
+    for (auto& [argument, filter] : filters_) {
+      filter.compile(stores_);
+      times.lap(Phase::compile);
+    }
     session::describe_worker(options_.worker,
                              of_stores ? *of_stores : choose_device(is_concurrent, is_asynchronous),
                              is_concurrent);
     return of_stores.has_value();
   }
 
-  bool is_store(size_t argument) const {
-    return signature_.arguments[argument].passing == Passing::store &&
-           !fcinfo_->args[argument].isnull;
+  void add_stores() {
+    for (size_t i = 0; i < signature_.arguments.size(); ++i) {
+      if (is_given(i, Passing::store)) {
+        const auto store =
+            gstore::Store::open(DatumGetObjectId(fcinfo_->args[i].value), AccessShareLock);
+        gstore::require_select_on_all_columns(*store);
+        stores_.add(store);
+      } else if (is_given(i, Passing::filter)) {
+        filters_.emplace(i, fcinfo_->args[i].value);
+      }
+    }
+    const bool takes_stores = !stores_.empty();
+    for (const auto& [argument, filter] : filters_) {
+      if (!takes_stores) {
+        stores_.add(filter.store());
+      } else if (!stores_.has(filter.store()->id)) {
+        throw Error(sqlstate::invalid_parameter_value,
+                    "the row filter is for table \"{}\", which this call does not take",
+                    filter.store()->name);
+      }
+    }
+  }
+
+  bool is_given(size_t argument, Passing passing) const {
+    return signature_.arguments[argument].passing == passing && !fcinfo_->args[argument].isnull;
   }
 
   const Procedure& procedure_;
@@ -140,6 +164,7 @@ class SqlInvocation final : public channel::Invocation {
   std::optional<channel::ModuleImage> image_;
   std::string id_with_settings_;
   gstore::CallStores stores_;
+  std::map<size_t, pushdown::RowFilter> filters_;  // By argument.
   ShownProgress progress_{procedure_.oid};
   CallResult result_{signature_, program_.matrix_order()};
 };

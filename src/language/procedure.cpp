@@ -4,8 +4,10 @@
 
 #include "base/sha256.hpp"
 #include "language/assembly.hpp"
+#include "language/row_function.hpp"
 
 extern "C" {
+#include <catalog/pg_language.h>
 #include <catalog/pg_namespace.h>
 }
 
@@ -43,14 +45,17 @@ uint64_t version_of(HeapTuple row) {
 
 ReadyProgram::ReadyProgram(const Body& body, const Signature& signature,
                            const std::vector<Constant>& constants)
-    : ReadyProgram(body, frame_for(body, signature.interface, constants)) {}
-
-ReadyProgram::ReadyProgram(const Body& body, Frame frame)
-    : program_(assemble(body, frame)),
-      matrix_order_(body.matrix_order.value_or(MatrixOrder::row)),
-      is_persistent_(body.is_persistent),
-      has_variable_(std::move(frame.has_variable)),
-      id_(hash_of(program_, is_persistent_)) {}
+    : matrix_order_(body.matrix_order.value_or(MatrixOrder::row)),
+      is_persistent_(body.is_persistent) {
+  if (body.is_row) {
+    program_ = row_function_program(body, signature.interface);
+  } else {
+    Frame frame = frame_for(body, signature.interface, constants);
+    program_ = assemble(body, frame);
+    has_variable_ = std::move(frame.has_variable);
+  }
+  id_ = hash_of(program_, is_persistent_);
+}
 
 Procedure::Procedure(const pg::FunctionTuple& function)
     : name(function->proname),
@@ -69,6 +74,14 @@ Procedure::Procedure(std::string anonymous_block)
       body(parse_body(text)),
       constants(find_constants(body, signature.interface)),
       as_is(body, signature, {}) {}
+
+bool Procedure::is_in_our_language(Oid function) {
+  const Oid language = pg::FunctionTuple(function)->prolang;
+  return pg::call([language] {
+    return pg::is_c_function(pg::cached_oid(LANGOID, language, Anum_pg_language_lanplcallfoid),
+                             "plcuda_call_handler");
+  });
+}
 
 std::shared_ptr<const Procedure> Procedure::find(Oid function) {
   const pg::FunctionTuple row(function);

@@ -22,8 +22,6 @@ class ReadyProgram {
   const std::string& id() const { return id_; }
 
  private:
-  ReadyProgram(const Body& body, Frame frame);
-
   compiler::Program program_;
   MatrixOrder matrix_order_;
   bool is_persistent_;
@@ -35,6 +33,9 @@ class ReadyProgram {
 struct Procedure {
   // The current version. Shared, since a helper can replace the function while it is being called.
   static std::shared_ptr<const Procedure> find(Oid function);
+
+  // By its handler, since a language can be renamed.
+  static bool is_in_our_language(Oid function);
 
   explicit Procedure(const pg::FunctionTuple& function);
   explicit Procedure(std::string anonymous_block);

@@ -12,6 +12,10 @@
 #include "settings/settings.hpp"
 #include "supervisor/dispatcher_connection.hpp"
 
+extern "C" {
+#include <access/xact.h>
+}
+
 namespace plcuda::language::session {
 namespace {
 
@@ -43,7 +47,8 @@ channel::ModuleImage build(const compiler::Program& program, Warnings warnings,
                            std::optional<channel::DeviceId> device) {
   const pg::DescriptorQuota descriptors(pg::descriptors_for_a_child);
   const compiler::Builder builder(
-      {.device_type = chosen_device_type(),
+      {.kind = program.kind,
+       .device_type = chosen_device_type(),
        .device_id = device ? channel::number_of(*device) : settings::device_id().value_or(0),
        .cuda_home = std::string(settings::cuda_home()),
        .support = support_files(),
@@ -60,6 +65,18 @@ channel::ModuleImage build(const compiler::Program& program, Warnings warnings,
     }
   }
   return std::move(module.image);
+}
+
+channel::CallOptions call_options() {
+  return {.worker = {},
+          .policy = settings::policy(),
+          .role = GetOuterUserId(),
+          .statement = GetCurrentStatementStartTimestamp(),
+          .function = {},
+          .result = {},
+          .managed_memory = settings::managed_memory(),
+          .idle_timeout_ms = settings::idle_timeout_ms(),
+          .device_memory_limit = settings::call_memory_bytes()};
 }
 
 void describe_worker(channel::dispatcher::WorkerKind& kind, channel::DeviceId device,

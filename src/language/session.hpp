@@ -13,6 +13,9 @@ enum class Warnings { show, hide };
 channel::ModuleImage build(const compiler::Program& program, Warnings warnings,
                            std::optional<channel::DeviceId> device = std::nullopt);
 
+// All but the worker, the function and its result.
+channel::CallOptions call_options();
+
 void describe_worker(channel::dispatcher::WorkerKind& kind, channel::DeviceId device,
                      bool is_shared);
 

@@ -3,6 +3,7 @@
 #include "gstore/reggstore.hpp"
 #include "language/cpp_types.hpp"
 #include "plcuda/abi.h"
+#include "pushdown/filter_value.hpp"
 
 extern "C" {
 #include <catalog/pg_type.h>
@@ -94,6 +95,8 @@ void Signature::add_argument(std::string name, Oid declared) {
   }
   if (gstore::is_reggstore(type->base)) {
     type->passing = Passing::store;
+  } else if (pushdown::is_row_filter(type->base)) {
+    type->passing = Passing::filter;
   }
   arguments.push_back(*type);
   interface.arguments.push_back({std::move(name), type->in_cpp()});

@@ -3,6 +3,7 @@
 #include "language/helpers.hpp"
 #include "language/session.hpp"
 #include "pg/messages.hpp"
+#include "pushdown/kernels.hpp"
 #include "settings/settings.hpp"
 
 extern "C" {
@@ -32,6 +33,16 @@ void warn_of_private_worker() {
           .hint("Its calls still work, one at a time in each connection."));
 }
 
+// A query would otherwise find out later, and only run slowly.
+void check_for_queries(const Procedure& row_function) {
+  if (pg::FunctionTuple(row_function.oid)->provolatile == PROVOLATILE_VOLATILE) {
+    pg::report(WARNING, Error(sqlstate::warning, "a volatile row function never runs on the device")
+                            .hint("Declare it IMMUTABLE."));
+  } else {
+    pushdown::try_compiling(row_function);
+  }
+}
+
 Datum validate(FunctionCallInfo fcinfo) {
   const Oid function = PG_GETARG_OID(0);
   if (!pg::call([&] { return CheckFunctionValidatorAccess(fcinfo->flinfo->fn_oid, function); })) {
@@ -51,6 +62,9 @@ Datum validate(FunctionCallInfo fcinfo) {
           session::build(procedure->as_is.program(), session::Warnings::show);
       if (procedure->body.is_concurrent && image.traits.must_run_alone && !settings::debug()) {
         warn_of_private_worker();
+      }
+      if (procedure->body.is_row) {
+        check_for_queries(*procedure);
       }
     } catch (const compiler::NeedsGpu& error) {
       pg::report(WARNING, error);

@@ -89,6 +89,9 @@ std::optional<ValueType> ValueType::element() const {
 }
 
 CppType ValueType::in_cpp() const {
+  if (passing == Passing::filter) {
+    return {.passing = passing, .form = Form::row_mask};
+  }
   if (passing != Passing::varlena) {
     const Form form = passing == Passing::store ? Form::table
                       : by_value()              ? Form::scalar

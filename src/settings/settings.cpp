@@ -36,6 +36,8 @@ int idle_timeout_value = 60'000;
 int cache_size_value = 256 * 1024;
 int host_memory_limit_value = half_of_memory;
 int gstore_memory_limit_value = share_of_device;
+bool enable_pushdown_value = true;
+int pushdown_min_rows_value = 100'000;
 
 const config_enum_entry device_type_names[] = {
     {"auto", static_cast<int>(DeviceChoice::automatic), false},
@@ -82,10 +84,22 @@ void define_integer(const char* name, const char* description, const char* more,
                           nullptr, nullptr, nullptr);
 }
 
+void define_for_planner() {
+  DefineCustomBoolVariable("plcuda.enable_pushdown", "Lets queries on stores run on the device.",
+                           nullptr, &enable_pushdown_value, enable_pushdown_value, PGC_USERSET,
+                           GUC_EXPLAIN, nullptr, nullptr, nullptr);
+  DefineCustomIntVariable("plcuda.pushdown_min_rows",
+                          "Fewest rows of a store whose queries run on the device.", nullptr,
+                          &pushdown_min_rows_value, pushdown_min_rows_value, 0, INT_MAX,
+                          PGC_USERSET, GUC_EXPLAIN, nullptr, nullptr, nullptr);
+}
+
 }  // namespace
 
-// Each one chooses what runs, where, or within which limits, so all are for superusers.
+// All but the planner's choose what runs, where, or within which limits, so they are for
+// superusers.
 void define() {
+  define_for_planner();
   DefineCustomBoolVariable("plcuda.enabled", "Allows PL/CUDA to run.",
                            "Turning it off ends every process that uses a GPU.", &enabled_value,
                            enabled_value, PGC_SIGHUP, 0, nullptr, nullptr, nullptr);
@@ -159,6 +173,8 @@ uint64_t call_memory_bytes() { return static_cast<uint64_t>(memory_limit_value) 
 bool debug() { return debug_value; }
 ManagedMemory managed_memory() { return static_cast<ManagedMemory>(managed_memory_value); }
 uint32_t idle_timeout_ms() { return idle_timeout_value; }
+bool is_pushdown_enabled() { return enable_pushdown_value; }
+int64_t pushdown_min_rows() { return pushdown_min_rows_value; }
 uint64_t cache_bytes() { return static_cast<uint64_t>(cache_size_value) << 10; }
 
 uint64_t host_memory_bytes() {

@@ -26,6 +26,8 @@ int cpu_devices();
 bool debug();
 channel::ManagedMemory managed_memory();
 uint32_t idle_timeout_ms();
+bool is_pushdown_enabled();
+int64_t pushdown_min_rows();
 uint64_t cache_bytes();
 uint64_t call_memory_bytes();                   // 0 for no limit.
 uint64_t host_memory_bytes();                   // 0 for no limit.

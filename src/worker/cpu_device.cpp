@@ -44,6 +44,7 @@ void connect_if_cpu(void* runtime) {
 }
 
 bool is_in_use() { return services != nullptr; }
+bool checks_accesses() { return checking_accesses; }
 
 void begin_call(const channel::ModuleTraits& traits) {
   if (services != nullptr) {

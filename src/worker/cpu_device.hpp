@@ -12,6 +12,7 @@ namespace plcuda::worker::cpu_device {
 void connect_if_cpu(void* runtime);
 
 bool is_in_use();
+bool checks_accesses();  // Those of the running call.
 
 void begin_call(const channel::ModuleTraits& traits);
 void note_heap_block(const void* block, size_t size);

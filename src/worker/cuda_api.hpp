@@ -25,6 +25,7 @@ inline constexpr unsigned host_portable_and_mapped = 0x03;  // For allocating an
 inline constexpr unsigned attach_global = 0x01;
 inline constexpr int copy_host_to_device = 1;
 inline constexpr int copy_device_to_host = 2;
+inline constexpr int attribute_multiprocessors = 16;
 inline constexpr int attribute_major = 75;
 inline constexpr int attribute_minor = 76;
 inline constexpr int most_dynamic_shared_bytes = 8;

@@ -28,8 +28,12 @@ void check_queued(cuda::Status status) {
 
 void* allocate_zeros(size_t size) {
   void* const block = gpu_memory::allocate_on_device(size);
-  check_queued(cuda::memset_async(block, 0, size, nullptr));
+  clear(block, size);
   return block;
+}
+
+void clear(void* target, size_t size) {
+  check_queued(cuda::memset_async(target, 0, size, nullptr));
 }
 
 void upload(void* target, const void* source, size_t size) {

@@ -7,6 +7,7 @@ namespace plcuda::worker::gpu {
 
 // What the function queues after these, on any stream, finds them done.
 void* allocate_zeros(size_t size);
+void clear(void* target, size_t size);
 void upload(void* target, const void* source, size_t size);
 
 // Waits for the function's work, unless it is all on this stream.

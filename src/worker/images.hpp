@@ -2,6 +2,7 @@
 // keeper asks for them back.
 #pragma once
 
+#include "base/bytes.hpp"
 #include "base/files.hpp"
 #include "channel/keeper_protocol.hpp"
 
@@ -23,5 +24,10 @@ bool contains(const void* address);
 
 // A copy on the host of a few bytes of such an image, which later calls find without a transfer.
 const std::byte* read(const std::byte* address, size_t size);
+
+template <class T>
+T read(const std::byte* address) {
+  return load<T>(read(address, sizeof(T)));
+}
 
 }  // namespace plcuda::worker::images

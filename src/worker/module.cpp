@@ -5,6 +5,7 @@
 
 #include "base/files.hpp"
 #include "worker/libraries.hpp"
+#include "worker/queries/query.hpp"
 #include "worker/running_call.hpp"
 
 namespace plcuda::worker {
@@ -23,6 +24,9 @@ abi::EntryPoint* Module::load() {
   const std::lock_guard lock(loading_);
   if (entry_ != nullptr) {
     return entry_;
+  }
+  if (traits_.answers_queries) {
+    return entry_ = queries::answer;
   }
   // An exception from a static constructor must not unwind through the loader.
   library_ = [this]() noexcept { return dlopen(path_.c_str(), RTLD_NOW | RTLD_LOCAL); }();

@@ -29,6 +29,7 @@ enum class Form : uint8_t {
   bits,
   strings,  // An array of text or bytes.
   table,
+  row_mask,
 };
 
 // The part of the worker's record of an array that inline code reads.
@@ -85,6 +86,13 @@ struct Column {
   size_t rows;
   size_t width;
   size_t stride;  // In elements.
+};
+
+struct RowMask {
+  const uint32_t* words = nullptr;
+  size_t rows = 0;
+  size_t accepted_rows = 0;
+  bool is_null = true;
 };
 
 }  // namespace plcuda::abi
@@ -148,5 +156,6 @@ void* plcuda_gpu_allocate(size_t count, size_t element_size);
 // Waits for the device, if the function has work that the default stream would not wait for.
 void plcuda_gpu_join_streams();
 void* plcuda_gpu_cublas();
+void plcuda_gpu_row_mask(plcuda::abi::RowMask* mask, int argument);
 }
 #pragma GCC visibility pop

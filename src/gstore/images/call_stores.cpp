@@ -2,16 +2,19 @@
 
 #include "gstore/images/loading.hpp"
 #include "gstore/images/placement.hpp"
-#include "gstore/privileges.hpp"
+#include "gstore/writer.hpp"
 #include "supervisor/services.hpp"
 
 namespace plcuda::gstore {
 
-void CallStores::add(Oid id) {
-  std::shared_ptr<const Store> store = Store::open(id, AccessShareLock);
-  require_select_on_all_columns(*store);
-  const storage::Totals totals = totals_as_of(store->location(), snapshot_of_caller());
-  Argument& added = arguments_.emplace_back(Argument{std::move(store), std::nullopt});
+void CallStores::add(const std::shared_ptr<const Store>& store) {
+  add(store, Writer::prepare_read(store->id, snapshot_of_caller()));
+}
+
+void CallStores::add(const std::shared_ptr<const Store>& store, const SharedSnapshot& snapshot) {
+  const storage::Totals totals = totals_with(store->location(), snapshot);
+  Argument& added =
+      arguments_.emplace_back(Argument{store, snapshot, totals.live_rows, std::nullopt});
   if (totals.live_rows != 0) {
     added.key = image_key(*added.store, totals.version, 0);
   }
@@ -49,6 +52,11 @@ std::optional<channel::DeviceId> CallStores::place() {
   return device;
 }
 
+bool CallStores::has(Oid id) const {
+  return std::any_of(arguments_.begin(), arguments_.end(),
+                     [id](const Argument& argument) { return argument.store->id == id; });
+}
+
 const CallStores::Argument& CallStores::find(Oid id) const {
   return *std::find_if(arguments_.begin(), arguments_.end(),
                        [id](const Argument& argument) { return argument.store->id == id; });
@@ -65,7 +73,7 @@ int CallStores::load_images() {
       if (!argument.key) {
         continue;
       }
-      const State state = State::as_of(argument.store, snapshot_of_caller());
+      const State state(argument.store, argument.snapshot);
       argument.key->version = state.totals().version;
       pin_image(keeper, state, argument.key->device);
       forget_home(argument.store->id);

@@ -1,4 +1,5 @@
 #include "gstore/wrapper/routines.hpp"
+#include "pushdown/routines.hpp"
 
 namespace plcuda::gstore {
 namespace {
@@ -9,6 +10,7 @@ Datum handler(FunctionCallInfo /*fcinfo*/) {
   add_scanning(*routine);
   add_modifying(*routine);
   add_sampling(*routine);
+  pushdown::extend(*routine);
   PG_RETURN_POINTER(routine);
 }
 

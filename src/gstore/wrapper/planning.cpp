@@ -1,4 +1,4 @@
-// A store has one path: read the columns that the query needs, and let the executor filter.
+// The plain path: read the columns that the query needs, and let the executor filter.
 #include "gstore/row_reader.hpp"
 #include "gstore/wrapper/routines.hpp"
 

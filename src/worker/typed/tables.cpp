@@ -17,11 +17,6 @@ using channel::ColumnType;
 using channel::keeper::StoreArgument;
 using Kind = abi::Element::Kind;
 
-template <class T>
-T read_image(const std::byte* address) {
-  return load<T>(images::read(address, sizeof(T)));
-}
-
 bool fits(const ColumnType& type, const abi::ColumnRequest& request) {
   if (request.form == Form::text) {
     return type.form == Form::text || type.form == Form::bytes;
@@ -66,7 +61,8 @@ class Table {
   }
 
   size_t rows() const {
-    return image_ != nullptr ? read_image<unsigned>(image_ + offsetof(kern_data_store, nitems)) : 0;
+    return image_ != nullptr ? images::read<unsigned>(image_ + offsetof(kern_data_store, nitems))
+                             : 0;
   }
 
   const ColumnType* find_if_any(std::string_view column) const {
@@ -130,8 +126,8 @@ class Table {
   }
 
   kern_colmeta meta_of(const ColumnType& type) const {
-    return read_image<kern_colmeta>(image_ + sizeof(kern_data_store) +
-                                    (&type - columns_.data()) * sizeof(kern_colmeta));
+    return images::read<kern_colmeta>(image_ + sizeof(kern_data_store) +
+                                      (&type - columns_.data()) * sizeof(kern_colmeta));
   }
 
   void require_fit(const ColumnType& type, const abi::ColumnRequest& request) const {
