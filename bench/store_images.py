@@ -17,7 +17,8 @@ CPU_DIVISOR = 20
 
 def create_functions(cluster: Cluster) -> None:
     with cluster.connect(DATABASE) as db:
-        db.execute((PROJECT / "bench/store_images.sql").read_bytes())
+        for script in ["store_images", "pure_read"]:
+            db.execute((PROJECT / f"bench/{script}.sql").read_bytes())
 
 
 def run(cluster: Cluster, report: Report) -> None:

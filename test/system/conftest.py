@@ -2,6 +2,7 @@ import itertools
 from pathlib import Path
 
 import pytest
+from pushdown import PushingTwins
 from support import DEVICE_TYPES, Session
 
 from tools.cluster import has_pgvector, temporary_cluster
@@ -73,3 +74,8 @@ def cpu(db):
 @pytest.fixture(params=["cpu", pytest.param("gpu", marks=pytest.mark.gpu)])
 def device(request, db):
     return request.getfixturevalue("cpu") if request.param == "cpu" else db.use_device("gpu")
+
+
+@pytest.fixture(params=["cpu", pytest.param("gpu", marks=pytest.mark.gpu)])
+def pushing(request, connect):
+    return PushingTwins(connect, request.param)

@@ -158,6 +158,7 @@ def test_the_workers_declarations_match_the_toolkit(db):
         "attach_global": "cudaMemAttachGlobal",
         "copy_host_to_device": "cudaMemcpyHostToDevice",
         "copy_device_to_host": "cudaMemcpyDeviceToHost",
+        "attribute_multiprocessors": "cudaDevAttrMultiProcessorCount",
         "attribute_major": "cudaDevAttrComputeCapabilityMajor",
         "attribute_minor": "cudaDevAttrComputeCapabilityMinor",
         "memory_type_host": "cudaMemoryTypeHost",
