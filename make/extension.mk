@@ -48,16 +48,33 @@ LIBPQ_FLAGS = -isystem $(includedir)
 override CXXFLAGS += -Wextra -fPIC -fvisibility=hidden -fvisibility-inlines-hidden -ffunction-sections
 
 # Only these objects can see PostgreSQL's headers, so a leak into plain code fails to compile.
-$(SERVER_OBJS): LANGUAGE_FLAGS += $(POSTGRES_FLAGS)
-$(AGENT_OBJS): LANGUAGE_FLAGS += $(LIBPQ_FLAGS)
+$(SERVER_OBJS): private LANGUAGE_FLAGS += $(POSTGRES_FLAGS)
+$(AGENT_OBJS): private LANGUAGE_FLAGS += $(LIBPQ_FLAGS)
 
 # A switch of fibers is short enough for a stub to show.
-$(DEVICE_OBJS): LANGUAGE_FLAGS += -fno-plt
+$(DEVICE_OBJS): private LANGUAGE_FLAGS += -fno-plt
 
-build/%.o: %.cpp make/extension.mk
+# Optimising the tests themselves would take far longer than running them.
+build/test/%.o build/unit_tests.hpp.gch: private override CXXFLAGS += -O0
+
+# The compiler takes build/NAME.gch for NAME, or the header itself if that one does not suit it.
+.PRECIOUS: build/%.hpp.gch
+build/%.hpp.gch: make/precompiled/%.hpp make/precompiled/common.hpp make/extension.mk
 	@mkdir -p $(@D)
 	@echo "  CXX   $<"
-	@$(CXX) $(LANGUAGE_FLAGS) $(CXXFLAGS) -MMD -MP -c $< -o $@
+	@$(CXX) $(LANGUAGE_FLAGS) $(CXXFLAGS) -x c++-header $< -o $@
+
+define compile_with
+@mkdir -p $(@D)
+@echo "  CXX   $<"
+@$(CXX) $(LANGUAGE_FLAGS) $(CXXFLAGS) -iquote build -iquote make/precompiled -include $(1) \
+  -MMD -MP -c $< -o $@
+endef
+
+build/src/%.o: src/%.cpp build/common.hpp.gch
+	$(call compile_with,common.hpp)
+build/test/%.o: test/%.cpp build/unit_tests.hpp.gch
+	$(call compile_with,unit_tests.hpp)
 
 -include $(patsubst %.o,%.d,$(OBJS) $(WORKER_MAIN) $(WORKER_OBJS) $(KEEPER_MAIN) $(KEEPER_OBJS) \
   $(DISPATCHER_OBJS) $(AGENT_OBJS) $(NVRTC_OBJS) $(CHILD_OBJS) $(DEVICE_OBJS) $(UNIT_OBJS))
