@@ -9,7 +9,16 @@ from bench.report import Report
 from tools.cluster import temporary_cluster
 from tools.gpu import gpu_description
 
-SUITES = ["calls", "typed", "sharing", "cpu_device", "matrix", "store_writes", "store_images", "pushdown"]
+SUITES = [
+    "calls",
+    "typed",
+    "sharing",
+    "cpu_device",
+    "matrix",
+    "store_writes",
+    "store_images",
+    "pushdown",
+]
 
 
 def cpu_description() -> str:

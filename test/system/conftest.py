@@ -2,14 +2,13 @@ import itertools
 from pathlib import Path
 
 import pytest
-from pushdown import PushingTwins
 from support import DEVICE_TYPES, Session
 
 from tools.cluster import has_pgvector, temporary_cluster
 from tools.gpu import usable_device
 from tools.toolkit import find_cuda_home
 
-pytest.register_assert_rewrite("cuda_cases")
+pytest.register_assert_rewrite("cuda_cases", "pushed_queries")
 
 schema_numbers = itertools.count()
 
@@ -78,4 +77,6 @@ def device(request, db):
 
 @pytest.fixture(params=["cpu", pytest.param("gpu", marks=pytest.mark.gpu)])
 def pushing(request, connect):
+    from pushed_queries import PushingTwins  # Only now are its asserts rewritten.
+
     return PushingTwins(connect, request.param)

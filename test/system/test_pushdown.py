@@ -1,7 +1,7 @@
 """What the planner gives to the device, and how the executor uses it."""
 
 import pytest
-from pushdown import device_node, needed_postgres, pushed
+from pushed_queries import device_node, needed_postgres, pushed
 from stores import CHUNK_ROWS, create_store, series
 from support import in_background
 
@@ -149,7 +149,9 @@ def test_a_scan_is_repeated_with_new_parameters(twins):
 
 
 def test_joins_cursors_and_parallel_plans(twins):
-    twins.agree("SELECT a.id, b.note FROM t a LEFT JOIN t b ON a.id = b.k AND b.k = 2 WHERE a.k = 2")
+    twins.agree(
+        "SELECT a.id, b.note FROM t a LEFT JOIN t b ON a.id = b.k AND b.k = 2 WHERE a.k = 2"
+    )
     twins.agree("SELECT t, tableoid = 't'::regclass FROM t WHERE k = 2")
     twins.run("BEGIN; DECLARE c SCROLL CURSOR WITH HOLD FOR SELECT note FROM t WHERE k = 2")
     twins.run("FETCH 3 c; DELETE FROM t WHERE k = 2; FETCH BACKWARD 2 c; COMMIT; FETCH ALL c")
@@ -168,7 +170,9 @@ def test_changes_find_their_rows_on_the_device(twins):
 def test_a_locked_row_that_changes_is_checked_again(twins, connect):
     db, other = twins.store, connect()
     db.run("CREATE TABLE wanted AS SELECT i AS id, 0 AS n FROM generate_series(1, 20) i")
-    other.run("BEGIN; UPDATE wanted SET n = 100 WHERE id = 2; UPDATE wanted SET id = 0 WHERE id = 12")
+    other.run(
+        "BEGIN; UPDATE wanted SET n = 100 WHERE id = 2; UPDATE wanted SET id = 0 WHERE id = 12"
+    )
     update = in_background(
         lambda: db.rows(
             "UPDATE wanted w SET n = n + s.total + t.k FROM t, (SELECT count(x) total FROM t) s "

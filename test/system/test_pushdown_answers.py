@@ -7,7 +7,7 @@ import re
 
 import psycopg
 import pytest
-from pushdown import define_row, pushed
+from pushed_queries import define_row, pushed
 
 FLOATS = "NaN Infinity -Infinity 0 -0 1 -1 0.5 2.5 -3.5"
 EDGES = {
@@ -126,7 +126,9 @@ def test_every_operator_and_cast(pushing):
     )
     casts = [*itertools.permutations(NUMBERS, 2), ("bool", "int4"), ("int4", "bool")]
     casts += itertools.permutations(["date", "timestamp"])
-    functions = [f"{name}(a_float8)" for name in "round ceil floor trunc sign sqrt".split()]
+    functions = [
+        f"{name}(a_float8)" for name in ["round", "ceil", "floor", "trunc", "sign", "sqrt"]
+    ]
     functions += ["degrees(a_float8)", "radians(a_float8)", "mod(a_int8, b_int8)", "abs(a_int2)"]
     functions += [f"isfinite(a_{name})" for name in ["date", "timestamp", "timestamptz"]]
     expressions = [each for (each,) in operators] + [f"a_{a}::{b}" for a, b in casts] + functions
@@ -138,12 +140,18 @@ def test_every_operator_and_cast(pushing):
 
 def test_maths_functions_agree_but_for_their_last_bits(pushing):
     def are_close(ours, theirs):
-        return ours[1] and theirs[1] and math.isclose(float(ours[1]), float(theirs[1]), rel_tol=1e-14)
+        return (
+            ours[1] and theirs[1] and math.isclose(float(ours[1]), float(theirs[1]), rel_tol=1e-14)
+        )
 
     create_edges(pushing, every_pair)
     names = "cbrt exp ln log sin cos tan cot asin acos atan sinh cosh tanh asinh acosh atanh"
     expressions = [f"{name}(a_float8)" for name in names.split()]
-    expressions += ["power(a_float8, b_float8)", "atan2(a_float8, b_float8)", "exp(a_int2 * -4.095::float8)"]
+    expressions += [
+        "power(a_float8, b_float8)",
+        "atan2(a_float8, b_float8)",
+        "exp(a_int2 * -4.095::float8)",
+    ]
     values, errors = compare_row_by_row(pushing, expressions, are_close)
     assert values and errors
 
@@ -268,6 +276,7 @@ def test_random_aggregates(pushing, random_expressions):
             assert totals_or_error(pushing.store, query) == expected, query
             answered.append(isinstance(expected, str))
             if answered[-1]:
-                assert "Pushed Aggregates" in pushing.require_device(sound := query)
+                assert "Pushed Aggregates" in pushing.require_device(query)
+                sound = query
         pushing.compile_for_gpu(sound.replace("turn = 0", "turn = -1"))
     assert answered.count(True) > 100 and answered.count(False) > 20

@@ -1,7 +1,7 @@
 """The device sees only what the query may see."""
 
 import pytest
-from pushdown import define_row, pushed
+from pushed_queries import define_row, pushed
 from stores import create_role, series
 
 
@@ -35,7 +35,8 @@ def test_a_security_barrier_holds(pushing, guest):
     pushing.run(
         f"""
         CREATE VIEW on_device WITH (security_barrier) AS SELECT id FROM t WHERE secret = 0;
-        CREATE VIEW in_postgres WITH (security_barrier) AS SELECT id FROM t WHERE secret::text = '0';
+        CREATE VIEW in_postgres WITH (security_barrier) AS
+          SELECT id FROM t WHERE secret::text = '0';
         GRANT SELECT ON on_device, in_postgres TO {guest};
         SET ROLE {guest}
         """

@@ -3,7 +3,7 @@
 from datetime import date
 
 import pytest
-from pushdown import define_row
+from pushed_queries import define_row
 from stores import create_role, create_store, series
 
 # The sum of the ids that the mask accepts, their number, and that of all rows.

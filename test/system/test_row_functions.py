@@ -3,7 +3,7 @@
 import math
 
 import pytest
-from pushdown import define_row, pushed
+from pushed_queries import define_row, pushed
 from stores import series
 
 HAVERSINE = """
@@ -172,7 +172,7 @@ def test_mistakes_are_refused_at_creation(db, signature, code, decl, message):
 
 @pytest.mark.toolkit
 def test_what_a_gpu_cannot_run_is_refused_at_creation(db):
-    with pytest.raises(Exception, match="(?s)could not compile.*exception"):
+    with pytest.raises(Exception, match=r"(?s)could not compile.*exception"):
         define_row(db.use_device("gpu"), "f(int) RETURNS int IMMUTABLE", "throw 1;")
 
 
