@@ -28,13 +28,7 @@ Arguments Nvrtc::arguments() const {
 }
 
 std::string Nvrtc::build_key(const Program& program) const {
-  const std::string stamp = file_stamp(toolkit_.libraries / "libnvrtc.so");
-  if (stamp.empty()) {
-    throw Error(sqlstate::object_not_in_prerequisite_state, "NVRTC not found")
-        .detail("There is no libnvrtc.so in \"{}\".", toolkit_.libraries.native())
-        .hint("Install that part of the CUDA toolkit.");
-  }
-  return compiler::build_key(program, support_, stamp, {arguments()});
+  return compiler::build_key(program, support_, file_stamp(toolkit_.find_nvrtc()), {arguments()});
 }
 
 CompiledModule Nvrtc::compile(const Program& program, const Path& directory, Waiter& waiter) const {

@@ -81,6 +81,16 @@ Toolkit Toolkit::locate(std::string_view cuda_home) {
   return {.home = home, .libraries = find_libraries(home), .host_compiler = find_host_compiler()};
 }
 
+Path Toolkit::find_nvrtc() const {
+  Path library = libraries / "libnvrtc.so";
+  if (access(library.c_str(), R_OK) != 0) {
+    throw Error(sqlstate::object_not_in_prerequisite_state, "NVRTC not found")
+        .detail("There is no libnvrtc.so in \"{}\".", libraries.native())
+        .hint("Install that part of the CUDA toolkit. Row functions and queries need it.");
+  }
+  return library;
+}
+
 std::string Toolkit::identity() const {
   std::string identity;
   for (const Path& file :

@@ -15,6 +15,9 @@ struct Toolkit {
   Path nvcc() const { return home / "bin/nvcc"; }
   Path runtime() const { return libraries / "libcudart.so"; }
 
+  // Throws if that part of the toolkit is not installed.
+  Path find_nvrtc() const;
+
   // Changes when any of the compilers does.
   std::string identity() const;
 

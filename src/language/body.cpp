@@ -53,8 +53,7 @@ Error unknown_directive(const Directive& directive) {
       .hint(
           "The directives are #plcuda_decl, #plcuda_begin, #plcuda_row, #plcuda_end, "
           "#plcuda_include, #plcuda_library, #plcuda_sanity_check, #plcuda_matrix_order, "
-          "#plcuda_persistent, "
-          "#plcuda_concurrent, #plcuda_specialize and #plcuda_option.");
+          "#plcuda_persistent, #plcuda_concurrent, #plcuda_specialize and #plcuda_option.");
 }
 
 // An origin becomes a string literal in the source and a file name in the compiler's output.

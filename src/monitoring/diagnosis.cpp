@@ -69,11 +69,11 @@ std::string check_driver() {
 
 std::string check_toolkit() {
   const auto toolkit = compiler::Toolkit::locate(settings::cuda_home());
-  return fmt::format(
-      "CUDA {} in {}",
+  const std::string version =
       version_of(toolkit.nvcc(), "--version", "release ", oldest_cuda,
-                 "Install CUDA 12 or later, and set plcuda.cuda_home to its directory."),
-      toolkit.home.native());
+                 "Install CUDA 12 or later, and set plcuda.cuda_home to its directory.");
+  toolkit.find_nvrtc();
+  return fmt::format("CUDA {} in {}", version, toolkit.home.native());
 }
 
 std::string check_compiler() {

@@ -8,6 +8,7 @@ from support import Session
 from tools import processes
 from tools.cluster import temporary_cluster
 from tools.gpu import gpu_description
+from tools.toolkit import cuda_home
 
 DETAILS = "function::text, state, progress_done, progress_total"
 
@@ -130,6 +131,16 @@ def test_each_fault_comes_with_its_cure(db):
         assert found["driver"][0] is False and found["driver"][2]
     with server_setting(db, "enabled", "off"):
         assert "plcuda.enabled" in diagnosis(db)["kernel"][2]
+
+
+@pytest.mark.toolkit
+def test_a_toolkit_without_nvrtc(db, cluster):
+    home = cluster.make_directory(cluster.home / db.schema)
+    (home / "bin").symlink_to(cuda_home() / "bin")
+    (cluster.make_directory(home / "lib") / "libcudart.so").touch()
+    db.run(f"SET plcuda.cuda_home = '{home}'")
+    ok, detail, hint = diagnosis(db.use_device("gpu"))["toolkit"]
+    assert ok is False and detail.startswith("NVRTC not found") and "Install" in hint
 
 
 def test_diagnosis_is_for_monitors(db):
