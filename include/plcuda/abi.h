@@ -28,7 +28,7 @@ T from_word(const uint64_t& word) {
 template <class T>
 uint64_t to_word(T value) {
   uint64_t word = 0;
-  __builtin_memcpy(&word, &value, sizeof value);
+  __builtin_memcpy(&word, &value, sizeof(T));
   return word;
 }
 

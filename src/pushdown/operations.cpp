@@ -1,6 +1,7 @@
 #include "pushdown/operations.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 extern "C" {
@@ -15,7 +16,7 @@ using Names = std::initializer_list<std::string_view>;
 using Renamed = std::initializer_list<std::pair<std::string_view, std::string_view>>;
 
 // Each is beside its negation.
-constexpr std::string_view comparisons[] = {"eq", "ne", "lt", "ge", "gt", "le"};
+constexpr std::array<std::string_view, 6> comparisons{"eq", "ne", "lt", "ge", "gt", "le"};
 
 // By the names of the C functions, which an operator and its aliases share.
 class Table {
@@ -107,9 +108,8 @@ std::optional<Operation> find_operation(Oid function) {
 }
 
 std::string_view negation_of(std::string_view comparison) {
-  return comparisons[(std::find(std::begin(comparisons), std::end(comparisons), comparison) -
-                      comparisons) ^
-                     1];
+  const size_t index = std::ranges::find(comparisons, comparison) - comparisons.begin();
+  return comparisons.at(index ^ 1);
 }
 
 }  // namespace plcuda::pushdown

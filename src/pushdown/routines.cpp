@@ -28,9 +28,8 @@ void begin(ForeignScanState* node, int flags) {
     return;
   }
   node->fdw_state = pg::boundary([node] {
-    return pg::hand_over(
-        gives_totals(node) ? DeviceNode::for_totals(node) : DeviceNode::for_rows(node),
-        node->ss.ps.state->es_query_cxt);
+    const auto make = gives_totals(node) ? DeviceNode::for_totals : DeviceNode::for_rows;
+    return pg::hand_over(make(node), node->ss.ps.state->es_query_cxt);
   });
 }
 

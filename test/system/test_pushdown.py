@@ -56,7 +56,8 @@ def test_only_a_new_shape_is_compiled(twins, cluster):
     def cache():
         return sorted(cluster.data.glob("pgsql_tmp_plcuda/[0-9a-f]*"))
 
-    query = "SELECT max(x / {}) FROM t WHERE k IN ({}) AND id < {}"
+    # The list comes last, where the planner leaves it however long it is.
+    query = "SELECT max(x / {0}) FROM t WHERE id < {2} AND k IN ({1})"
     before = cache()
     node = twins.agree(query.format(2, "1, 2", 9))
     assert min(node["Compile Time"], node["Load Time"], node["Kernel Time"]) > 0
