@@ -38,11 +38,29 @@ std::optional<std::string_view> after_directive(const Line& line, std::string_vi
   return trim(std::string_view(line.text).substr(line.code.find(name) + name.size()));
 }
 
+std::set<std::string> changed_macros(const Body& body) {
+  std::set<std::string> names{"is_null"};
+  for (const Block* const block : {&body.declarations, &body.entry}) {
+    for (const CodeLine& code : block->lines) {
+      for (const std::string_view directive : {"define", "undef"}) {
+        if (const auto rest = after_directive(code.line, directive)) {
+          names.emplace(rest->begin(),
+                        std::find_if_not(rest->begin(), rest->end(), is_word_character));
+        }
+      }
+    }
+  }
+  names.erase("");
+  return names;
+}
+
 class RowWriter {
  public:
   RowWriter(const Body& body, const Interface& interface) : body_(body), interface_(interface) {}
 
   std::string write(std::string_view scope) {
+    const std::set<std::string> macros = changed_macros(body_);
+    add_pragmas("push_macro", macros);
     add_own(fmt::format("#include \"plcuda/row/macros.h\"\nnamespace {} {{", scope));
     add_block(body_.declarations);
     std::string parameters;
@@ -62,23 +80,28 @@ class RowWriter {
                     cpp_name(interface_.outputs.front().type.element), parameters, variables));
     add_block(body_.entry);
     writer_.add(body_.entry.closing, "} return plcuda::null; } }");
-    for (const std::string& macro : macros_) {
+    for (const std::string& macro : macros) {
       add_own("#undef " + macro);
     }
+    add_pragmas("pop_macro", macros);
     return writer_.take();
   }
 
  private:
   void add_own(std::string_view text) { writer_.add({"generated code", 1}, text); }
 
+  // They keep the C library's macros for the next function. NVRTC has neither those nor the
+  // pragmas.
+  void add_pragmas(std::string_view pragma, const std::set<std::string>& macros) {
+    add_own("#ifndef __CUDACC_RTC__");
+    for (const std::string& macro : macros) {
+      add_own(fmt::format("#pragma {}(\"{}\")", pragma, macro));
+    }
+    add_own("#endif");
+  }
+
   void add_block(const Block& block) {
     for (const auto& [location, line] : block.lines) {
-      if (const auto definition = after_directive(line, "define")) {
-        macros_.emplace(
-            definition->begin(),
-            std::find_if_not(definition->begin(), definition->end(), is_word_character));
-        macros_.erase("");
-      }
       if (const auto header = after_directive(line, "include")) {
         require_known(*header, location);
         // A comment may start or end in the rest of the line.
@@ -123,7 +146,6 @@ class RowWriter {
   const Body& body_;
   const Interface& interface_;
   SourceWriter writer_;
-  std::set<std::string> macros_{"is_null"};
 };
 
 }  // namespace

@@ -12,10 +12,10 @@ constexpr uint64_t growth = 8;
 
 }  // namespace
 
-Batches::Batches(uint64_t rows_in_store, uint32_t results)
+Batches::Batches(uint64_t rows_in_store, uint32_t results, uint64_t begin)
     : rows_in_store_(rows_in_store),
       row_bytes_(sizeof(query::SelectedRow) + results * sizeof(query::Word)) {
-  plan_window(0, first_window, first_batch_rows);
+  plan_window(begin, first_window, first_batch_rows);
 }
 
 void Batches::plan_window(uint64_t begin, uint64_t size, uint64_t most_rows) {
@@ -36,7 +36,7 @@ const query::SelectedRow* Batches::next_row() {
 
 void Batches::check_answer() const {
   const channel::QueryReply head = answer_.head();
-  bool is_valid = !head.obstacle.exists() && head.end > window_.begin && head.end <= window_.end &&
+  bool is_valid = head.end > window_.begin && head.end <= window_.end &&
                   answer_.items().size() % row_bytes_ == 0;
   uint32_t lowest = window_.begin;
   for (size_t offset = 0; is_valid && offset < answer_.items().size(); offset += row_bytes_) {

@@ -7,7 +7,7 @@ namespace plcuda::pushdown {
 
 class Batches {
  public:
-  explicit Batches(uint64_t rows_in_store = 0, uint32_t results = 0);
+  explicit Batches(uint64_t rows_in_store = 0, uint32_t results = 0, uint64_t begin = 0);
 
   // Null once the batch is used up. The row's results follow it.
   const query::SelectedRow* next_row();

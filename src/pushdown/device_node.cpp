@@ -32,17 +32,12 @@ void DeviceNode::next(TupleTableSlot* slot) {
       prepare();
     }
     if (shape() != nullptr) {
-      query_->reset_parameters();
+      parameters().reset();
     }
     start();
     is_started_ = true;
   }
   fetch(slot);
-}
-
-void DeviceNode::rescan() {
-  is_started_ = false;
-  standby_.note_changed_parameters();
 }
 
 // The plan may be older than the settings, and than the store's present size.

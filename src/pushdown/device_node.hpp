@@ -23,7 +23,7 @@ class DeviceNode {
 
   // Leaves the cleared slot as it is at the end.
   void next(TupleTableSlot* slot);
-  void rescan();
+  void rescan() { is_started_ = false; }
   void end() { standby_.show(); }
 
   // May raise.
@@ -42,6 +42,7 @@ class DeviceNode {
 
   // Null if PostgreSQL is to do the work.
   const Shape* shape() const { return reason_.empty() ? &query_->shape() : nullptr; }
+  ParameterValues& parameters() { return query_->parameters(); }
   uint64_t rows_in_store() const { return stores_.find(store().id).rows; }
   const gstore::Store& store() const { return *standby_.scan().store(); }
 

@@ -25,15 +25,24 @@ bool refers_outward(Node* node, bool* has_subject) {
       return true;
     case T_CaseTestExpr:
       return !*has_subject;
+    case T_CaseExpr: {
+      const auto& choice = pg::as<CaseExpr>(node);
+      bool arms_have_subject = *has_subject || choice.arg != nullptr;
+      return refers_outward(pg::node(choice.arg), has_subject) ||
+             refers_outward(pg::node(choice.args), &arms_have_subject) ||
+             refers_outward(pg::node(choice.defresult), has_subject);
+    }
+    case T_CaseWhen:
+      return refers_outward(pg::node(pg::as<CaseWhen>(node).expr), has_subject) ||
+             refers_outward(pg::node(pg::as<CaseWhen>(node).result), has_subject);
+    case T_ArrayCoerceExpr: {
+      bool element_is_subject = true;
+      return refers_outward(pg::node(pg::as<ArrayCoerceExpr>(node).arg), has_subject) ||
+             refers_outward(pg::node(pg::as<ArrayCoerceExpr>(node).elemexpr), &element_is_subject);
+    }
     default:
-      break;
+      return expression_tree_walker(node, pg::visitor(refers_outward), has_subject);
   }
-  const Expr* const subject = IsA(node, CaseExpr)          ? pg::as<CaseExpr>(node).arg
-                              : IsA(node, ArrayCoerceExpr) ? pg::as<ArrayCoerceExpr>(node).arg
-                                                           : nullptr;
-  bool has_subject_below = *has_subject || subject != nullptr;
-  return refers_outward(pg::node(subject), has_subject) ||
-         expression_tree_walker(node, pg::visitor(refers_outward), &has_subject_below);
 }
 
 }  // namespace

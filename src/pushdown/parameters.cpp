@@ -32,10 +32,16 @@ void ParameterValues::reset() {
   for (size_t i = 0; i < parameters_.size(); ++i) {
     words_.words[i] = 0;
     words_.states[i] = ParameterState::pending;
-    if (parameters_[i].is_at_hand()) {
+    if (parameters_[i].is_at_hand() || has_value(parameters_[i].expression)) {
       compute(i);
     }
   }
+}
+
+// A column of an outer row, or a subquery that has run.
+bool ParameterValues::has_value(const Node* expression) const {
+  return IsA(expression, Param) && pg::as<Param>(expression).paramkind == PARAM_EXEC &&
+         context_->ecxt_param_exec_vals[pg::as<Param>(expression).paramid].execPlan == nullptr;
 }
 
 bool ParameterValues::is_pending(size_t index) const {

@@ -25,6 +25,7 @@ class ParameterValues {
   const std::vector<int64_t>& keys() const { return keys_; }
 
  private:
+  bool has_value(const Node* expression) const;
   NullableDatum evaluate(size_t index);
   query::List add_list(Datum array, Scalar element);
 

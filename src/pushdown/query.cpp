@@ -100,17 +100,6 @@ void Query::write(channel::ArgumentWriter& writer, const gstore::CallStores& sto
 Answer Query::run(gstore::CallStores& stores, Window window) {
   settings::require_enabled();
   compile(stores);
-  for (;;) {
-    Answer answer = launch(stores, window);
-    const query::Obstacle obstacle = answer.head().obstacle;
-    if (!obstacle.exists() || !parameters_.is_pending(obstacle.pending_parameter())) {
-      return answer;
-    }
-    parameters_.compute(obstacle.pending_parameter());
-  }
-}
-
-Answer Query::launch(gstore::CallStores& stores, Window window) {
   channel::CallTimes unused;
   const Clock::time_point start = unused.last_lap;
   supervisor::meet_dispatcher();

@@ -39,8 +39,7 @@ class Query {
 
   const Shape& shape() const { return shape_; }
   const Times& times() const { return times_; }
-
-  void reset_parameters() { parameters_.reset(); }
+  ParameterValues& parameters() { return parameters_; }
 
   // For the rest, `stores` has the store, and has been placed.
 
@@ -49,12 +48,10 @@ class Query {
   void write(channel::ArgumentWriter& writer, const gstore::CallStores& stores,
              Window window) const;
 
-  // On its own, for a store that has rows. No pending parameter is the obstacle in the answer.
+  // On its own, for a store that has rows.
   Answer run(gstore::CallStores& stores, Window window);
 
  private:
-  Answer launch(gstore::CallStores& stores, Window window);
-
   Shape shape_;
   Oid store_;
   ParameterValues parameters_;

@@ -45,7 +45,7 @@ void test_row(const FilterValue& filter, const gstore::SharedSnapshot& snapshot,
 
 RowFilter::RowFilter(Datum value)
     : value_(FilterValue::decode(value)), query_(checked_shape(value_), value_.store->id, nullptr) {
-  query_.reset_parameters();
+  query_.parameters().reset();
 }
 
 void RowFilter::raise_cause_of(const Error& failure, gstore::CallStores& stores) {

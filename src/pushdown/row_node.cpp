@@ -2,6 +2,7 @@
 // come from the device, and any other columns from the store's chunks.
 #include "pg/lists.hpp"
 #include "pushdown/batches.hpp"
+#include "pushdown/conditions.hpp"
 #include "pushdown/device_node.hpp"
 #include "pushdown/plans.hpp"
 
@@ -17,9 +18,11 @@ namespace {
 
 class RowNode final : public DeviceNode {
  public:
-  // The standby tests all conditions itself, so the executor must not test the local ones again.
   explicit RowNode(ForeignScanState* node)
-      : DeviceNode(node), local_conditions_(std::exchange(node->ss.ps.qual, nullptr)) {}
+      : DeviceNode(node),
+        conditions_(node->ss.ps, standby_.scan_state(), RowPlan::of(plan()).pushed) {
+    node->ss.ss_ScanTupleSlot->tts_tableOid = store().id;
+  }
 
  private:
   const ForeignScan& plan() const { return pg::as<ForeignScan>(node_->ss.ps.plan); }
@@ -42,7 +45,12 @@ class RowNode final : public DeviceNode {
           const Index source = plan().fdw_scan_tlist != NIL ? INDEX_VAR : plan().scan.scanrelid;
           Bitmapset* attributes = nullptr;
           pull_varattnos(pg::node(plan().scan.plan.targetlist), source, &attributes);
-          pull_varattnos(pg::node(plan().scan.plan.qual), source, &attributes);
+          const List* const conditions = standby_.scan_plan().qual;
+          for (int i = 0; i < list_length(conditions); ++i) {
+            if (!list_member_int(RowPlan::of(plan()).pushed, i)) {
+              pull_varattnos(pg::node(list_nth(conditions, i)), plan().scan.scanrelid, &attributes);
+            }
+          }
           return attributes;
         }));
     std::vector<size_t> columns = gstore::planned_columns(store(), RowPlan::of(plan()).attributes);
@@ -62,14 +70,17 @@ class RowNode final : public DeviceNode {
   std::optional<Shape> make_shape() override {
     Shape shape(channel::QueryMode::rows);
     bool is_whole = true;
-    for (const Node* const condition :
-         pg::items<Node>(pg::call([this] { return pushed_conditions(); }))) {
-      is_whole &= shape.add_condition(condition);
+    const List* const pushed = RowPlan::of(plan()).pushed;
+    for (int i = 0; i < list_length(pushed); ++i) {
+      const int position = list_nth_int(pushed, i);
+      is_whole &= shape.add_condition(list_nth(standby_.scan_plan().qual, position));
+      conditions_before_parameter_.resize(shape.inputs().parameters.size(), position);
     }
     for (const TargetEntry* const output : pg::items<TargetEntry>(standby_.plan()->targetlist)) {
       is_whole &= shape.add_output(output->expr);
       places_of_results_.push_back(store().columns.size() + places_of_results_.size());
     }
+    conditions_before_parameter_.resize(shape.inputs().parameters.size(), conditions_.size());
     for (const size_t column : needed_columns()) {
       const bool is_on_device =
           scalar_of(store().columns[column].type) && shape.add_output(variable_for(column));
@@ -87,14 +98,18 @@ class RowNode final : public DeviceNode {
     if (is_on_standby_) {
       standby_.start(0, gstore::RowReader::no_end);
     } else {
-      batches_ = Batches(rows_in_store(), shape()->results());
+      select_from(0);
     }
   }
+
+  void select_from(uint64_t row) { batches_ = Batches(rows_in_store(), shape()->results(), row); }
 
   void fetch(TupleTableSlot* slot) override {
     while (!is_on_standby_) {
       if (const query::SelectedRow* const row = batches_.next_row()) {
-        if (row->verdict == query::Verdict::accepted ? deliver(*row, slot) : settle(*row, slot)) {
+        if (row->verdict == query::Verdict::accepted
+                ? deliver(*row, slot)
+                : settle(row->row, query::pending_parameter_of(row->verdict), slot)) {
           return;
         }
       } else if (batches_.are_all_taken()) {
@@ -123,12 +138,26 @@ class RowNode final : public DeviceNode {
       slot->tts_values[places_of_results_[i]] = words[i];
       slot->tts_isnull[places_of_results_[i]] = (row.nulls >> i & 1) != 0;
     }
-    return local_conditions_ == nullptr || pg::call([&] { return passes_local_conditions(slot); });
+    return !conditions_.has_local_before(conditions_.size()) ||
+           pg::call([&] { return passes_local_conditions(slot); });
   }
 
-  bool settle(const query::SelectedRow& row, TupleTableSlot* slot) {
-    standby_.start(row.row, uint64_t{row.row} + 1);
-    return take_from_standby(slot);
+  // Computing a parameter can raise an error or run a subquery, so it is done only for a row that
+  // has met all the conditions before it. The kernel knows nothing of the local ones.
+  bool settle(uint64_t row, unsigned parameter, TupleTableSlot* slot) {
+    const bool is_waiting = parameters().is_pending(parameter);
+    if (is_waiting && !conditions_.has_local_before(conditions_before_parameter_[parameter])) {
+      parameters().compute(parameter);
+      select_from(row);
+      return false;
+    }
+    standby_.start(row, row + 1);
+    const bool is_accepted = take_from_standby(slot);
+    if (is_waiting && conditions_.met() >= conditions_before_parameter_[parameter]) {
+      parameters().compute(parameter);
+      select_from(row + 1);
+    }
+    return is_accepted;
   }
 
   bool take_from_standby(TupleTableSlot* slot) {
@@ -155,7 +184,7 @@ class RowNode final : public DeviceNode {
   bool passes_local_conditions(TupleTableSlot* slot) const {
     ExprContext* const context = node_->ss.ps.ps_ExprContext;
     context->ecxt_scantuple = slot;
-    if (ExecQual(local_conditions_, context)) {
+    if (conditions_.are_local_ones_met(context)) {
       return true;
     }
     InstrCountFiltered1(node_, 1);
@@ -169,7 +198,8 @@ class RowNode final : public DeviceNode {
     explain_targets("Pushed Outputs", output);
   }
 
-  ExprState* local_conditions_;
+  Conditions conditions_;
+  std::vector<size_t> conditions_before_parameter_;
   std::vector<size_t> places_of_results_;  // In the scan's slot.
   std::vector<size_t> columns_from_chunks_;
   bool reads_chunks_ = false;

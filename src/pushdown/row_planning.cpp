@@ -63,6 +63,14 @@ class Divider {
     return condition.leakproof || condition.security_level <= local_security_level_;
   }
 
+  // A row function may rely on the conditions to keep some rows from it, and crash or loop on
+  // those.
+  bool needs_guard(const Node* output) const {
+    Shape alone(channel::QueryMode::rows);
+    return division_.local != NIL && alone.add_output(output) &&
+           !alone.inputs().row_functions.empty();
+  }
+
   // Only parts that are computed for every row: the standby computes them all.
   void add_parts_of(const List* expressions) {
     for (Node* const node : pg::items<Node>(expressions)) {
@@ -71,7 +79,7 @@ class Divider {
           pg::call([&] { return list_member(division_.outputs, node); })) {
         continue;
       }
-      if (shape_.add_output(node)) {
+      if (!needs_guard(node) && shape_.add_output(node)) {
         append(division_.outputs, node);
       } else {
         add_parts_of(pg::call([node] { return operands_of(node); }));

@@ -31,19 +31,6 @@ TupleTableSlot* Standby::next() {
   });
 }
 
-// The node and the standby each keep a table for a hashed subquery, and only the first of them to
-// run it again would hear that it has changed.
-void Standby::note_changed_parameters() const {
-  for (const List* const subqueries : {node_->ss.ps.subPlan, scan_->ss.ps.subPlan}) {
-    for (int i = 0; i < list_length(subqueries); ++i) {
-      auto& subquery = pg::as<SubPlanState>(list_nth(subqueries, i));
-      if (subquery.planstate->chgParam != nullptr) {
-        subquery.hashtable = nullptr;
-      }
-    }
-  }
-}
-
 void copy_values(const TupleTableSlot* virtual_tuple, TupleTableSlot* target, size_t first) {
   std::copy_n(virtual_tuple->tts_values, virtual_tuple->tts_nvalid, target->tts_values + first);
   std::copy_n(virtual_tuple->tts_isnull, virtual_tuple->tts_nvalid, target->tts_isnull + first);

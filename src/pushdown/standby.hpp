@@ -12,6 +12,7 @@ class Standby {
   void show() { outerPlanState(node_) = top_; }
 
   Plan* plan() const { return top_->plan; }
+  PlanState& scan_state() const { return scan_->ss.ps; }
   const Plan& scan_plan() const { return *scan_->ss.ps.plan; }
   gstore::Scan& scan() const { return gstore::Scan::of(scan_); }
 
@@ -23,8 +24,6 @@ class Standby {
 
   // The row that the last result came from.
   TupleTableSlot* scanned_row() const { return scan_->ss.ss_ScanTupleSlot; }
-
-  void note_changed_parameters() const;
 
  private:
   ForeignScanState* node_;

@@ -73,12 +73,15 @@ class TotalsNode final : public DeviceNode {
     }
     std::vector<Partial> totals;
     query::Obstacle obstacle{};
-    ask_device({}, [&](const Answer& answer) {
+    const auto take = [&](const Answer& answer) {
       obstacle = answer.head().obstacle;
       if (!obstacle.exists()) {
         totals = fold_blocks(answer.items(), shape()->aggregates());
       }
-    });
+    };
+    while (ask_device({}, take) && parameters().is_pending(obstacle.pending_parameter())) {
+      parameters().compute(obstacle.pending_parameter());
+    }
     if (obstacle.exists()) {
       // Most often this raises the query's error, with no need to read the rows before it.
       standby_.start(obstacle.row(), uint64_t{obstacle.row()} + 1);

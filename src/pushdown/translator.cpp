@@ -156,7 +156,8 @@ class Translator {
   }
 
   std::string parameter(const Parameter& added) {
-    if (inputs_.parameters.size() == query::most_parameters) {
+    if (inputs_.parameters.size() >=
+        (added.is_at_hand() ? query::most_parameters : query::most_pending_parameters)) {
       throw Unpushable{added.expression};
     }
     inputs_.parameters.push_back(added);

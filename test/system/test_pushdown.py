@@ -126,6 +126,49 @@ def test_a_part_without_columns_waits_for_a_row_that_needs_it(twins):
     assert twins.fail_alike(query.format(4990, 0)) == "division by zero"
 
 
+def test_a_part_without_columns_waits_for_local_conditions_and_limits(twins):
+    failing = "(SELECT generate_series(1, 2))"
+    for query in [
+        f"SELECT id + {failing} FROM t WHERE note = 'none'",
+        f"SELECT id FROM t WHERE note = 'none' AND id + 0 > {failing}",
+        f"DELETE FROM t WHERE note = 'none' AND id + 0 > {failing}",
+        f"SELECT CASE WHEN id > 500 THEN {failing} END FROM t LIMIT 500",
+        f"SELECT EXISTS (SELECT FROM t WHERE id = 1 OR k = {failing})",
+        "SELECT i, ARRAY(SELECT id * (10 / i) FROM t WHERE id < 9 AND note = 'row ' || i) "
+        "FROM generate_series(0, 3) AS i",
+    ]:
+        assert pushed(twins.store, query), query
+        twins.run(query)
+    twins.fail_alike(f"SELECT id FROM t WHERE note = 'row 4000' AND id + 0 > {failing}")
+    twins.fail_alike(f"SELECT CASE WHEN id > 500 THEN {failing} END FROM t LIMIT 501")
+
+
+def test_the_device_goes_on_once_a_row_has_needed_such_a_part(twins):
+    twins.agree("SELECT id + (SELECT 1) FROM t WHERE k > (SELECT 4) OR x < (SELECT 9)")
+    for least in [0, 4000]:
+        query = f"SELECT id FROM t WHERE note LIKE '%7' AND id + 0 > (SELECT {least})"
+        twins.run(query)
+        children = device_node(twins.store, query)["Plans"]
+        (standby,) = (each for each in children if each["Parent Relationship"] == "Outer")
+        assert standby["Actual Rows"] + standby["Rows Removed by Filter"] == 7
+
+
+def test_a_hashed_subquery_keeps_one_table_through_rescans(twins):
+    memory = "SELECT sum(total_bytes) FROM pg_backend_memory_contexts WHERE n > 0 AND i % 500 = 0"
+    sizes = twins.store.rows(
+        f"SELECT CASE WHEN i % 500 = 0 THEN ({memory}) END FROM generate_series(1, 1000) AS i, "
+        "LATERAL (SELECT count(*) AS n FROM t WHERE id < 3 AND k NOT IN "
+        "(SELECT j + i FROM generate_series(1, 5) AS j)) AS counted WHERE n > 0"
+    )
+    halfway, end = (size for (size,) in sizes if size)
+    assert end - halfway < 100_000
+
+
+def test_deeply_nested_cases_are_planned(twins):
+    expression = "CASE " * 60 + "(SELECT 1)" + " WHEN 1 THEN 1 END" * 60
+    twins.agree(f"SELECT note FROM t WHERE id = {expression}")
+
+
 def test_times_follow_the_session_zone(pushing):
     moments = "date '2024-03-29' + i / 24, timestamptz '2024-03-29Z' + i * interval '1 hour'"
     pushing.create("t", "day date, moment timestamptz", rows=series(100, moments))
@@ -154,6 +197,7 @@ def test_joins_cursors_and_parallel_plans(twins):
         "SELECT a.id, b.note FROM t a LEFT JOIN t b ON a.id = b.k AND b.k = 2 WHERE a.k = 2"
     )
     twins.agree("SELECT t, tableoid = 't'::regclass FROM t WHERE k = 2")
+    twins.agree("SELECT id FROM t WHERE k = 2 AND tableoid = 't'::regclass")
     twins.run("BEGIN; DECLARE c SCROLL CURSOR WITH HOLD FOR SELECT note FROM t WHERE k = 2")
     twins.run("FETCH 3 c; DELETE FROM t WHERE k = 2; FETCH BACKWARD 2 c; COMMIT; FETCH ALL c")
     twins.run("SET force_parallel_mode = on")

@@ -8,7 +8,7 @@ from stores import create_role, series
 @pytest.fixture
 def guest(pushing):
     """Rows with an odd id are secret, and `peek` raises an error that would give one away."""
-    pushing.create("t", "id int, secret int", rows=series(100, "i, i % 2"))
+    pushing.create("t", "id int, secret int, tag text", rows=series(100, "i, i % 2, i % 2"))
     define_row(
         pushing.store,
         "peek(id int) RETURNS bool IMMUTABLE STRICT COST 0.001",
@@ -44,6 +44,16 @@ def test_a_security_barrier_holds(pushing, guest):
     for view in ["on_device", "in_postgres"]:
         pushing.agree(f"SELECT count(*) FROM {view} WHERE peek(id) AND id > 10")
     assert pushing.store.error("SELECT count(*) FROM t").sqlstate == "42501"
+
+
+def test_a_hidden_row_does_not_set_off_a_subquery(pushing, guest):
+    pushing.run(
+        "CREATE VIEW v WITH (security_barrier) AS SELECT id FROM t WHERE tag = '0';"
+        f"GRANT SELECT ON v TO {guest}; SET ROLE {guest}"
+    )
+    query = "SELECT id FROM v WHERE id BETWEEN {0} AND {0} AND id > (SELECT generate_series(1, 2))"
+    pushing.run(query.format(11))
+    pushing.fail_alike(query.format(10))
 
 
 @pytest.mark.parametrize("policy", ["secret = 0", "secret::text = '0'"])

@@ -1,10 +1,14 @@
 """#plcuda_row: a function gives the same answers as host code and in a query's kernel."""
 
+import itertools
 import math
+import re
 
 import pytest
 from pushed_queries import define_row, pushed
 from stores import series
+
+from tools.cluster import PROJECT
 
 HAVERSINE = """
   const double h = squared(sin(radians(lat2 - lat1) / 2)) +
@@ -117,6 +121,83 @@ def test_two_functions_in_a_kernel_keep_their_names_apart(pushing):
     pushing.agree(query)
     assert pushing.store.rows(query) == [(20, 60)]
     pushing.compile_for_gpu(query)
+
+
+def test_a_macro_that_one_function_changes_is_whole_for_the_next(pushing):
+    decls = {
+        "guarded": "#ifndef M_PI\n#define M_PI 3\n#endif",
+        "redefined": "#undef M_PI\n#define M_PI 3\n#undef M_E",
+        "plain": "static_assert(M_E > 2);",
+    }
+    for name, decl in decls.items():
+        define_row(
+            pushing.store, f"{name}(x int) RETURNS float8 IMMUTABLE", "return x * M_PI;", decl
+        )
+    pushing.create("t", "x int", rows=series(1))
+    query = "SELECT guarded(x), redefined(x), plain(x) FROM t"
+    pushing.agree(query)
+    assert pushing.store.rows(query) == [(math.pi, 3, math.pi)]
+    pushing.compile_for_gpu(query)
+
+
+SAME_TYPE = """
+template <class A, class B> constexpr bool same = false;
+template <class A> constexpr bool same<A, A> = true;
+"""
+
+
+@pytest.mark.toolkit
+def test_nvrtc_has_the_constants_of_the_c_library(db):
+    """Ours are compared with the real ones by g++, and then used under NVRTC."""
+    header = (PROJECT / "include/plcuda/row/macros.h").read_text()
+    constants = re.findall(r"^#define ([A-Z]\w+) (.+)$", header, re.MULTILINE)
+    assert len(constants) > 50
+    checks = [
+        f"static_assert(same<decltype({name}), decltype({ours})>);"
+        f"static_assert({name} {'!=' if name == 'NAN' else '=='} {ours});"
+        for name, ours in constants
+    ]
+    define_row(
+        db.use_device("gpu"),
+        "f() RETURNS real IMMUTABLE",
+        "return NAN;",
+        SAME_TYPE + "\n".join(checks),
+    )
+    assert math.isnan(db.value("SELECT f()"))
+
+
+@pytest.mark.toolkit
+def test_both_compilers_do_maths_in_the_same_precision(db):
+    functions = {
+        1: "acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp2 expm1 fabs floor "
+        "lgamma log log10 log1p log2 logb nearbyint rint round sin sinh sqrt tan tanh tgamma trunc",
+        2: "atan2 copysign fdim fmax fmin fmod hypot nextafter pow remainder",
+        3: "fma",
+    }
+    checks = ["static_assert(std::max(1, 2) == 2 && std::min(1., 2.) == 1);"]
+    for arity, names in functions.items():
+        for types in itertools.product(
+            ["int16_t", "int", "int64_t", "float", "double"], repeat=arity
+        ):
+            result = "float" if set(types) == {"float"} else "double"
+            arguments = ", ".join(f"{each}()" for each in types)
+            checks += [
+                f"static_assert(same<decltype({scope}{name}({arguments})), {result}>);"
+                for name, scope in itertools.product(names.split(), ["", "std::"])
+            ]
+    code = "return isnan(n) ? ldexp(n, 1) : pow(x, n);"
+    signature = "f(x real, n int) RETURNS float8 IMMUTABLE"
+    define_row(db.use_device("gpu"), signature, code, SAME_TYPE + "\n".join(checks))
+    assert db.value("SELECT f(2, 200)") == 2.0**200
+
+
+def test_an_output_is_not_computed_for_a_row_that_postgres_rejects(pushing):
+    db = pushing.store
+    define_row(db, "share(n int) RETURNS int IMMUTABLE", "return 100 / n;")
+    pushing.create("t", "n int, note text", rows=series(9, "i % 3, (i % 3)::text"))
+    query = "SELECT share(n * 2) FROM t WHERE note <> '0'"
+    assert pushing.agree(query)["Pushed Outputs"] == ["(n * 2)"]
+    assert db.notices == []
 
 
 def test_a_product_is_rounded_before_it_is_added(pushing):

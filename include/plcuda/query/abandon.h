@@ -30,7 +30,7 @@ __shared__ RowInHand rows_in_hand[most_threads];
 [[noreturn]] __forceinline__ void abandon_row() {
   const RowInHand& own = rows_in_hand[threadIdx.x];
   if (own.outcome != nullptr) {
-    note_obstacle(own.outcome, own.row, Obstacle::no_parameter);
+    note_obstacle(own.outcome, own.row, no_parameter);
   }
   asm volatile("exit;" ::: "memory");
   __builtin_unreachable();
@@ -59,7 +59,7 @@ bool attempt(Outcome* outcome, uint32_t row, Work work) {
     return true;
   } catch (const Abandoned&) {
     if (outcome != nullptr) {
-      note_obstacle(outcome, row, Obstacle::no_parameter);
+      note_obstacle(outcome, row, no_parameter);
     }
     return false;
   }

@@ -37,12 +37,26 @@ struct List {
 };
 
 // A row is unsettled if it might raise an error, and is then left to PostgreSQL.
-enum class Verdict : uint8_t { rejected = 0, accepted = 1, unsettled = 3 };
+// The odd values from `waiting` on also name the pending parameter that it needs.
+enum class Verdict : uint8_t { rejected = 0, accepted = 1, unsettled = 3, waiting = 5 };
 
-// The first row that stood in the way of an answer.
+inline constexpr unsigned most_pending_parameters = 126;
+inline constexpr unsigned no_parameter = 255;
+
+constexpr Verdict unsettled_for(unsigned pending) {
+  return pending == no_parameter
+             ? Verdict::unsettled
+             : static_cast<Verdict>(static_cast<unsigned>(Verdict::waiting) + 2 * pending);
+}
+
+constexpr unsigned pending_parameter_of(Verdict verdict) {
+  return verdict < Verdict::waiting
+             ? no_parameter
+             : (static_cast<unsigned>(verdict) - static_cast<unsigned>(Verdict::waiting)) / 2;
+}
+
+// The first row that stood in the way of totals or a mask.
 struct Obstacle {
-  static constexpr unsigned no_parameter = 255;
-
   // A kernel keeps the greatest code, and starts from 0.
   static constexpr Word code_of(uint32_t row, unsigned pending) {
     return ~(Word{row} << 8 | pending);

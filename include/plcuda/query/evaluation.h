@@ -174,7 +174,7 @@ class Evaluation {
 
   const Arguments& arguments_;
   bool is_unsettled_ = false;
-  unsigned pending_ = Obstacle::no_parameter;
+  unsigned pending_ = no_parameter;
 };
 
 }  // namespace plcuda::query

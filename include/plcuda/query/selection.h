@@ -20,12 +20,9 @@ __forceinline__ void settle(const Arguments& arguments, uint32_t number, Verdict
   attempt<Shape::may_abandon>(nullptr, number, [&] {
     Evaluation row(arguments);
     const bool is_accepted = evaluate(row, typename Shape::template Columns<1>(arguments, number));
-    verdict = row.is_unsettled() ? Verdict::unsettled
+    verdict = row.is_unsettled() ? unsettled_for(row.pending_parameter())
               : is_accepted      ? Verdict::accepted
                                  : Verdict::rejected;
-    if (row.pending_parameter() != Obstacle::no_parameter) {
-      note_obstacle(arguments.outcome, number, row.pending_parameter());
-    }
   });
 }
 
@@ -57,7 +54,7 @@ __forceinline__ void pack(const Arguments& arguments, Word group) {
       if (const auto unsettled = static_cast<long long>(word & ~low_bits); unsettled != 0) {
         note_obstacle(arguments.outcome,
                       group * rows_in_group + first + i + (__ffsll(unsettled) - 1) / 8,
-                      Obstacle::no_parameter);
+                      no_parameter);
       }
     }
     arguments.mask[(group * rows_in_group + first) / 32] = bits;

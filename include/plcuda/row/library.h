@@ -4,13 +4,15 @@
 #include "plcuda/row/integers.h"
 
 #ifdef __CUDACC_RTC__
+#include "plcuda/row/overloads.h"
+
 namespace std {
 using ::abs, ::acos, ::acosh, ::asin, ::asinh, ::atan, ::atan2, ::atanh, ::cbrt, ::ceil, ::copysign,
     ::cos, ::cosh, ::erf, ::erfc, ::exp, ::exp2, ::expm1, ::fabs, ::fdim, ::floor, ::fma, ::fmax,
-    ::fmin, ::fmod, ::frexp, ::hypot, ::isfinite, ::isinf, ::isnan, ::ldexp, ::lgamma, ::llrint,
-    ::llround, ::log, ::log10, ::log1p, ::log2, ::lrint, ::lround, ::modf, ::nearbyint, ::nextafter,
-    ::pow, ::remainder, ::rint, ::round, ::signbit, ::sin, ::sinh, ::sqrt, ::tan, ::tanh, ::tgamma,
-    ::trunc;
+    ::fmin, ::fmod, ::frexp, ::hypot, ::ilogb, ::isfinite, ::isinf, ::isnan, ::ldexp, ::lgamma,
+    ::llrint, ::llround, ::log, ::log10, ::log1p, ::log2, ::logb, ::lrint, ::lround, ::modf,
+    ::nearbyint, ::nextafter, ::plcuda_pow, ::remainder, ::rint, ::round, ::scalbn, ::signbit,
+    ::sin, ::sinh, ::sqrt, ::tan, ::tanh, ::tgamma, ::trunc;
 using ::int8_t, ::int16_t, ::int32_t, ::int64_t, ::uint8_t, ::uint16_t, ::uint32_t, ::uint64_t,
     ::size_t;
 }  // namespace std

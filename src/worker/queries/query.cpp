@@ -135,9 +135,7 @@ class Query {
     judge();
     for_each(Step::count, groups());
     ByteBuffer counts;
-    if (const Outcome outcome = fetch_output(counts); outcome.obstacle.exists()) {
-      return outcome;
-    }
+    fetch_output(counts);
 
     std::vector<query::Group> listed;
     uint32_t selected = 0;
