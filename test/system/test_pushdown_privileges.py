@@ -48,7 +48,7 @@ def test_a_security_barrier_holds(pushing, guest):
 
 def test_a_hidden_row_does_not_set_off_a_subquery(pushing, guest):
     pushing.run(
-        "CREATE VIEW v WITH (security_barrier) AS SELECT id FROM t WHERE tag = '0';"
+        "CREATE VIEW v WITH (security_barrier) AS SELECT id FROM t WHERE tag <> '1';"
         f"GRANT SELECT ON v TO {guest}; SET ROLE {guest}"
     )
     query = "SELECT id FROM v WHERE id BETWEEN {0} AND {0} AND id > (SELECT generate_series(1, 2))"

@@ -1,5 +1,6 @@
 // PostgreSQL's operators and functions. Each sets `fails` where PostgreSQL would raise an error.
-// They are also called with whatever stands in a NULL's place, so none may trap.
+// They are also called with whatever stands in a NULL's place, so none may trap. The common
+// ones join their tests with & and |, which takes a GPU fewer instructions than stopping early.
 #pragma once
 
 #include "plcuda/row/values.h"
@@ -21,7 +22,7 @@ __forceinline__ bool is_nan(T x) {
 
 template <class T>
 __forceinline__ bool eq(bool& /*fails*/, T a, T b) {
-  return a == b || (is_nan(a) && is_nan(b));
+  return (a == b) | (is_nan(a) & is_nan(b));
 }
 template <class T>
 __forceinline__ bool ne(bool& fails, T a, T b) {
@@ -29,7 +30,7 @@ __forceinline__ bool ne(bool& fails, T a, T b) {
 }
 template <class T>
 __forceinline__ bool le(bool& /*fails*/, T a, T b) {
-  return a <= b || is_nan(b);
+  return (a <= b) | is_nan(b);
 }
 template <class T>
 __forceinline__ bool ge(bool& fails, T a, T b) {
@@ -48,7 +49,7 @@ __forceinline__ bool gt(bool& fails, T a, T b) {
 
 template <class T>
 __forceinline__ bool overflows(T result, T a, T b) {
-  return isinf(result) && !isinf(a) && !isinf(b);
+  return isinf(result) & !isinf(a) & !isinf(b);
 }
 
 template <class T>
@@ -85,7 +86,7 @@ template <class T>
 __forceinline__ T multiply(bool& fails, T a, T b) {
   if constexpr (is_floating<T>) {
     const T product = a * b;
-    fails = overflows(product, a, b) || (product == 0 && a != 0 && b != 0);
+    fails = overflows(product, a, b) | ((product == 0) & (a != 0) & (b != 0));
     return product;
   } else if constexpr (sizeof(T) < sizeof(int64_t)) {
     return narrowed<T>(fails, int64_t{a} * b);
@@ -109,8 +110,8 @@ template <class T>
 __forceinline__ T divide(bool& fails, T a, T b) {
   if constexpr (is_floating<T>) {
     const T quotient = a / b;
-    fails = (b == 0 && !isnan(a)) || (isinf(quotient) && !isinf(a)) ||
-            (quotient == 0 && a != 0 && !isinf(b));
+    fails = ((b == 0) & !isnan(a)) | (isinf(quotient) & !isinf(a)) |
+            ((quotient == 0) & (a != 0) & !isinf(b));
     return quotient;
   } else {
     fails = b == 0 || (b == -1 && a == lowest<T>);
