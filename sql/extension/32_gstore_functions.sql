@@ -42,6 +42,17 @@ CREATE FUNCTION plcuda.gstore_release(handle bytea) RETURNS void
   AS 'MODULE_PATHNAME', 'plcuda_gstore_release' LANGUAGE c STRICT;
 COMMENT ON FUNCTION plcuda.gstore_release(bytea) IS 'free an export of this connection';
 
+CREATE FUNCTION plcuda.gstore_export_host() RETURNS text
+  AS 'MODULE_PATHNAME', 'plcuda_gstore_export_host' LANGUAGE c STABLE;
+COMMENT ON FUNCTION plcuda.gstore_export_host()
+  IS 'boot ID of the host on which CUDA can open an export; NULL with the CPU device';
+
+CREATE FUNCTION plcuda.gstore_read_image(store reggstore, columns text[] DEFAULT NULL)
+  RETURNS TABLE (start bigint, bytes bytea)
+  AS 'MODULE_PATHNAME', 'plcuda_gstore_read_image' LANGUAGE c STABLE;
+COMMENT ON FUNCTION plcuda.gstore_read_image(reggstore, text[])
+  IS 'the bytes that an export would hold, in pieces';
+
 -- Information.
 
 CREATE FUNCTION gstore_fdw_nitems(reggstore) RETURNS bigint

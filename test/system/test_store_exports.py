@@ -66,10 +66,34 @@ def test_an_export_ends_with_its_release_or_its_connection(on, connect):
     wait_until(lambda: not images(on, "t"))
 
 
+def test_an_image_read_by_sql_is_the_export(on):
+    rows = series(70_000, "nullif(i % 9, 0), CASE WHEN i % 5 > 0 THEN array_fill(i, '{5}') END")
+    create_store(on, "wide", "id int, v real[]", rows=rows)
+    on.run("DELETE FROM wide WHERE id = 4")
+    for arguments in ["'wide'", "'wide', '{v}'", "'t'"]:
+        export = open_elsewhere(on.value(f"SELECT plcuda.gstore_export({arguments})"))
+        image = bytearray(export.length)
+        for start, piece in on.rows(f"SELECT * FROM plcuda.gstore_read_image({arguments})"):
+            image[start : start + len(piece)] = piece
+        assert image == export.data[: export.length]
+    assert on.rows("SELECT * FROM plcuda.gstore_read_image(NULL)") == []
+
+
+def test_only_a_gpu_has_an_export_host(either_compiler):
+    boot_id = Path("/proc/sys/kernel/random/boot_id")
+    host = boot_id.read_text().strip() if boot_id.exists() else ""
+    expected = host if either_compiler.device_type == "gpu" else None
+    assert either_compiler.value("SELECT plcuda.gstore_export_host()") == expected
+
+
 def test_an_export_needs_select_on_its_columns(on):
     role = create_role(on, "reader")
     on.run(f"GRANT SELECT (id) ON t TO {role}; SET ROLE {role}")
-    for call in ["gstore_export_ipchandle('t')", "plcuda.gstore_export('t', '{id,note}')"]:
+    for call in [
+        "gstore_export_ipchandle('t')",
+        "plcuda.gstore_export('t', '{id,note}')",
+        "plcuda.gstore_read_image('t')",
+    ]:
         assert on.error(f"SELECT {call}").sqlstate == "42501"
     assert len(on.value("SELECT plcuda.gstore_export('t', '{id}')")) == 76
     on.run("RESET ROLE")

@@ -1,12 +1,15 @@
 // Moving images in and out, and lending them to other processes.
 #include <list>
 
+#include "base/files.hpp"
 #include "gstore/images/housekeeping.hpp"
+#include "gstore/images/image_rows.hpp"
 #include "gstore/images/loading.hpp"
 #include "gstore/privileges.hpp"
 #include "gstore/row_reader.hpp"
 #include "pg/text_arrays.hpp"
 #include "pg/values.hpp"
+#include "settings/device.hpp"
 
 namespace plcuda::gstore {
 namespace {
@@ -33,21 +36,26 @@ Datum evict(FunctionCallInfo fcinfo) {
   PG_RETURN_INT32(evict_images(PG_GETARG_OID(0)));
 }
 
+// Those that the second argument names, if the caller may read them.
+std::vector<size_t> chosen_columns(const Store& store, FunctionCallInfo fcinfo) {
+  std::vector<size_t> columns;
+  if (PG_NARGS() == 1 || PG_ARGISNULL(1)) {
+    columns = all_columns(store);
+  } else {
+    for (const std::optional<std::string>& name : pg::texts_of(PG_GETARG_DATUM(1))) {
+      columns.push_back(store.find_column(pg::require_name(name)));
+    }
+  }
+  require_select(store, columns);
+  return columns;
+}
+
 Datum export_columns(FunctionCallInfo fcinfo) {
   if (PG_ARGISNULL(0)) {
     PG_RETURN_NULL();
   }
   const std::shared_ptr<const Store> store = Store::open(PG_GETARG_OID(0), AccessShareLock);
-  std::vector<size_t> columns;
-  if (PG_NARGS() == 1 || PG_ARGISNULL(1)) {
-    columns = all_columns(*store);
-  } else {
-    for (const std::optional<std::string>& name : pg::texts_of(PG_GETARG_DATUM(1))) {
-      columns.push_back(store->find_column(pg::require_name(name)));
-    }
-  }
-  require_select(*store, columns);
-
+  const std::vector<size_t> columns = chosen_columns(*store, fcinfo);
   const State state = State::as_of(store, snapshot_of_caller());
   Export made{};
   made.connection = with_keeper(
@@ -69,11 +77,34 @@ Datum release(FunctionCallInfo fcinfo) {
   PG_RETURN_VOID();
 }
 
+// On another host a handle would mean nothing, or some other process's memory.
+Datum name_export_host(FunctionCallInfo fcinfo) {
+  if (settings::chosen_device_type() == compiler::DeviceType::cpu) {
+    PG_RETURN_NULL();
+  }
+  std::string boot_id = try_read_file("/proc/sys/kernel/random/boot_id").value_or("");
+  std::erase(boot_id, '\n');
+  return pg::make_varlena(bytes_at(boot_id.data(), boot_id.size()));
+}
+
+Datum read_image(FunctionCallInfo fcinfo) {
+  ImageRows rows(fcinfo);
+  if (!PG_ARGISNULL(0)) {
+    const std::shared_ptr<const Store> store = Store::open(PG_GETARG_OID(0), AccessShareLock);
+    const std::vector<size_t> columns = chosen_columns(*store, fcinfo);
+    write_image(State::as_of(store, snapshot_of_caller()), columns, rows);
+    rows.flush();
+  }
+  return 0;
+}
+
 }  // namespace
 
 PLCUDA_EXPORT_FUNCTION(plcuda_gstore_prewarm, prewarm)
 PLCUDA_EXPORT_FUNCTION(plcuda_gstore_evict, evict)
 PLCUDA_EXPORT_FUNCTION(plcuda_gstore_export, export_columns)
 PLCUDA_EXPORT_FUNCTION(plcuda_gstore_release, release)
+PLCUDA_EXPORT_FUNCTION(plcuda_gstore_export_host, name_export_host)
+PLCUDA_EXPORT_FUNCTION(plcuda_gstore_read_image, read_image)
 
 }  // namespace plcuda::gstore

@@ -150,6 +150,10 @@ ImageHandle export_image(KeeperConnection& keeper, const State& state,
   return build(keeper, state, Contents(state, columns), home_of(state), true);
 }
 
+void write_image(const State& state, std::span<const size_t> columns, ImageTarget& target) {
+  Contents(state, columns).write(ImagePlan(), target);
+}
+
 uint64_t image_bytes(const State& state) { return Contents(state).plan().bytes; }
 
 }  // namespace plcuda::gstore

@@ -1,6 +1,7 @@
 // Getting a state of a store onto a device.
 #pragma once
 
+#include "gstore/format/image_builder.hpp"
 #include "gstore/images/keeper_connection.hpp"
 #include "gstore/state.hpp"
 
@@ -18,6 +19,9 @@ uint64_t prewarm_image(Oid store);
 // Builds a copy that belongs to the connection. The other columns look as if they were dropped.
 channel::keeper::ImageHandle export_image(KeeperConnection& keeper, const State& state,
                                           std::span<const size_t> columns);
+
+// The same bytes, for a target other than a device.
+void write_image(const State& state, std::span<const size_t> columns, ImageTarget& target);
 
 // It needs no device.
 uint64_t image_bytes(const State& state);
