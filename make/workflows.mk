@@ -24,6 +24,7 @@ check check-gpu:
 	@tools/install-packages build run test $(if $(XDIST_FLAGS),parallel-test)
 	@$(PY) -m tools.gpu
 	@$(PY) -m tools.fetch_pgvector
+	@$(PY) -m tools.fetch_pyarrow
 	@$(BUILD) all build/unit-tests
 	build/unit-tests --gtest_brief=1
 	$(PY) -m tools.with_cluster $(MAKE) --no-print-directory installcheck

@@ -20,11 +20,15 @@ def sql_blocks(page):
     return [body for _, kind, body in FENCED.findall(read(page)) if kind == "sql"]
 
 
+def python_blocks(page):
+    return [body for _, kind, body in FENCED.findall(read(page)) if kind == "python"]
+
+
 def untested_blocks(text):
     fenced = [
         body
         for _, kind, body in FENCED.findall(text)
-        if kind not in ("sql", "sh", "text") or (kind == "text" and CODE.search(body))
+        if kind not in ("sql", "python", "sh", "text") or (kind == "text" and CODE.search(body))
     ]
     prose = FENCED.sub("", text)
     return fenced + re.findall(r"^.*(?:```|~~~|<pre).*|(?<=\n\n)(?: {4}|\t).*", prose, re.MULTILINE)
@@ -65,3 +69,9 @@ def test_examples_give_what_their_comments_say(device, page):
         run_script(db, block.replace("CREATE EXTENSION plcuda;", ""))
     db.compile_all_with_nvcc()
     db.run("ROLLBACK")
+
+
+@pytest.mark.filterwarnings("ignore::plcuda.HostFallbackWarning")
+@pytest.mark.parametrize("page", [page for page in PAGES if python_blocks(page)])
+def test_python_examples_run(device, page):
+    exec("".join(python_blocks(page)), {"conn": device.connection})
