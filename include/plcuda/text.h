@@ -100,6 +100,32 @@ class strings {
   abi::Strings list_ = 0;
 };
 
+// An argument that is an array of bit strings.
+class bit_strings {
+ public:
+  bit_strings(abi::Strings list, const void* value) : items_(list), value_(value) {}
+
+  bool is_null() const { return items_.is_null(); }
+  bool is_null(size_t index) const { return items_.is_null(index); }
+  size_t size() const { return items_.size(); }
+  bool empty() const { return items_.empty(); }
+
+  // A copy. An item is its number of bits, and then its bytes.
+  bits operator[](size_t index) const {
+    const text item = items_[index];
+    uint32_t size = 0;
+    __builtin_memcpy(&size, item.data(), sizeof size);
+    return {make_array<uint8_t>(item.substr(sizeof size)), size};
+  }
+
+  // So that it can be returned.
+  operator const void*() const { return value_; }
+
+ private:
+  strings items_;
+  const void* value_;
+};
+
 // Full of NULLs.
 inline strings make_strings(size_t size = 0) { return strings(plcuda_strings_create(size)); }
 

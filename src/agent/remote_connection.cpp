@@ -88,7 +88,9 @@ RemoteConnection::RemoteConnection(RemoteCall::Login login, CancellableWaiter& w
       connection,
       [](void* self, const PGresult* notice) {
         if (channel::OutputLines* const lines = static_cast<RemoteConnection*>(self)->notices_) {
-          lines->add(error_in(notice).message() + "\n");
+          const char* const severity = PQresultErrorField(notice, PG_DIAG_SEVERITY_NONLOCALIZED);
+          const bool is_warning = severity != nullptr && std::string_view(severity) == "WARNING";
+          lines->add(channel::as_output(error_in(notice).message(), is_warning));
         }
       },
       this);

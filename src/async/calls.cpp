@@ -96,7 +96,7 @@ void show_output(const Call& call) {
   SharedBuffer output(table->file.get(), output_offset(call.index));
   const size_t size = call.slot().output_bytes;
   for (channel::FieldReader lines({output.map(size), size}); !lines.at_end();) {
-    pg::notice(lines.take());
+    pg::show_output(lines.take());
   }
 }
 

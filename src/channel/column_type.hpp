@@ -10,6 +10,7 @@ namespace plcuda::channel {
 struct ColumnType {
   char name[64];  // Empty if it has been dropped.
   char type_name[64];
+  uint32_t type;  // Of a domain, its base type.
   abi::Form form;
   bool is_compressed;
   abi::Element element;

@@ -6,6 +6,12 @@
 
 namespace plcuda::channel {
 
+// A line that starts with this is a warning.
+inline constexpr char warning_mark = '\x01';
+
+// A message as whole lines of output.
+std::string as_output(std::string_view message, bool is_warning);
+
 // Cuts what a function prints into lines, and passes on a bounded amount for each call.
 class OutputLines {
  public:

@@ -82,6 +82,8 @@ std::string typed_value(const Parameter& argument, size_t index, bool is_column_
       return fmt::format("plcuda::detail::bits_argument({}, value)", identity);
     case Form::strings:
       return fmt::format("plcuda::strings(plcuda_strings_of_argument({}))", identity);
+    case Form::bit_strings:
+      return fmt::format("plcuda::bit_strings(plcuda_strings_of_argument({}), value)", identity);
     case Form::row_mask:
       return fmt::format("plcuda::row_mask({})", index);
     case Form::table:

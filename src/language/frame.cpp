@@ -66,7 +66,7 @@ void plcuda_entry(plcuda::abi::Call* call) {{
 
   void use_type(const CppType& type) {
     is_typed_ = true;
-    uses_text_ |= type.form == Form::text || type.form == Form::strings ||
+    uses_text_ |= is_one_of_forms(type.form, {Form::text, Form::strings, Form::bit_strings}) ||
                   (type.form == Form::bytes && interface_.returns_set);
     uses_half_ |= type.element == abi::Element{abi::Element::Kind::floating, 2};
   }
@@ -252,7 +252,7 @@ auto {1} = plcuda_value{0};
          "\"plcuda/classic/pglz.h\""},
         {uses_abi_ && !is_typed_, "\"plcuda/typed/abi.h\""},
         {is_typed_, "\"plcuda/typed.h\""},
-        {uses_text_ || uses_any({"text", "strings", "make_strings", "format"}),
+        {uses_text_ || uses_any({"text", "strings", "bit_strings", "make_strings", "format"}),
          "\"plcuda/text.h\""},
         {frame_.uses_cublas, "\"plcuda/cublas.h\""},
     };

@@ -80,7 +80,7 @@ class SqlInvocation final : public channel::Invocation {
 
   void show_progress(channel::Progress progress) override { progress_.update(progress); }
 
-  void show_output(std::string_view line) override { pg::notice(line); }
+  void show_output(std::string_view line) override { pg::show_output(line); }
   bool output_would_wait() override { return pg::client_is_behind(); }
   void take_result(uint64_t word) override { result_.take(word); }
   void take_result(Bytes bytes) override { result_.take(bytes); }

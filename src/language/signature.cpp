@@ -105,7 +105,8 @@ void Signature::add_argument(std::string name, Oid declared) {
 void Signature::add_output(std::string name, Oid declared, int32 type_modifier, int input) {
   using abi::Form;
   outputs.push_back(describe_result(declared, type_modifier));
-  const CppType type = outputs.back().value.in_cpp();
+  CppType type = outputs.back().value.in_cpp();
+  type.form = type.form == Form::bit_strings ? Form::opaque : type.form;
   if (interface.returns_set &&
       is_one_of_forms(type.form, {Form::opaque, Form::bits, Form::strings})) {
     throw unsupported("return sets with a column of type " + pg::type_name(declared))

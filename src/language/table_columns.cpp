@@ -23,6 +23,7 @@ channel::ColumnType describe(const gstore::Column& column) {
   described.is_compressed = column.compressed;
   if (const std::optional<ValueType> type = ValueType::describe(column.type)) {
     const CppType in_cpp = type->in_cpp();
+    described.type = type->base;
     described.form = in_cpp.form;
     described.element = in_cpp.element;
   }

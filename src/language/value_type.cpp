@@ -114,6 +114,8 @@ CppType ValueType::in_cpp() const {
     } else if (const Form form = form_of_varlena(item->base);
                form == Form::text || form == Form::bytes) {
       type.form = Form::strings;
+    } else if (form == Form::bits) {
+      type.form = Form::bit_strings;
     }
   } else if (const uint32_t size = pgvector::element_size(base)) {
     type.form = Form::vector;

@@ -2,6 +2,7 @@
 
 #include <poll.h>
 
+#include "channel/output_lines.hpp"
 #include "pg/guard.hpp"
 
 extern "C" {
@@ -39,6 +40,14 @@ void report(int level, const Error& message) {
 }
 
 void notice(std::string_view text) { report(NOTICE, Error(sqlstate::success, "{}", text)); }
+
+void show_output(std::string_view line) {
+  if (line.starts_with(channel::warning_mark)) {
+    report(WARNING, Error(sqlstate::warning, "{}", line.substr(1)));
+  } else {
+    notice(line);
+  }
+}
 
 // A Port starts with its socket. Its own header would need those of Kerberos.
 bool client_is_behind() {

@@ -15,6 +15,9 @@ void report(int level, const Error& message);
 
 void notice(std::string_view text);
 
+// Sends a line of a function's output as the notice or warning that it is.
+void show_output(std::string_view line);
+
 // Whether a message would have to wait for the client to read earlier ones.
 bool client_is_behind();
 

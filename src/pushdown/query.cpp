@@ -37,7 +37,7 @@ class Launch final : public channel::Invocation {
   const channel::CallOptions& options() override { return options_; }
   void write_arguments(channel::ArgumentWriter& writer) override { write_(writer); }
   void show_progress(channel::Progress /*progress*/) override {}
-  void show_output(std::string_view line) override { pg::notice(line); }
+  void show_output(std::string_view line) override { pg::show_output(line); }
   bool output_would_wait() override { return pg::client_is_behind(); }
   void take_result(uint64_t /*word*/) override {}
   void take_result(Bytes bytes) override { answer.reply.append(bytes); }

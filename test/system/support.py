@@ -58,8 +58,14 @@ class Session:
         self.schema = schema
         self.pid = connection.info.backend_pid
         self.notices = []
-        connection.add_notice_handler(lambda notice: self.notices.append(notice.message_primary))
+        self.warnings = []  # They are among the notices too.
+        connection.add_notice_handler(self._hear)
         self.run(f"SET search_path = {schema}, public")
+
+    def _hear(self, notice):
+        self.notices.append(notice.message_primary)
+        if notice.severity_nonlocalized == "WARNING":
+            self.warnings.append(notice.message_primary)
 
     def run(self, query, *parameters):
         return self.connection.execute(query, parameters or None)

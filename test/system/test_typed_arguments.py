@@ -561,3 +561,23 @@ def test_bits(texts):
     for case in ["bits", "bits_on_device", "ninth_bit"]:
         error = texts.error("SELECT f(%s)", case)
         assert error.sqlstate == "22004" and '"mask"' in str(error)
+
+
+def test_an_array_of_bit_strings(either_compiler):
+    db = either_compiler
+    db.define(
+        "f(given varbit[], i int, INOUT list varbit[], OUT size int, OUT item varbit)",
+        "size = given.size(); if (!given.is_null(i)) item = given[i];",
+    )
+    db.define("pick(list bit[], i int) RETURNS varbit", "return list[i];")
+    db.define("same(list varbit[]) RETURNS varbit[]", "return list;")
+    items = ["101", None, "", "1" * 70 + "0"]
+    text = db.value("SELECT %s::varbit[]::text", items)
+    for i, item in enumerate(items):
+        query = "SELECT list::text, size, item FROM f(%s, %s, '{1}')"
+        assert db.rows(query, text, i) == [("{1}", 4, item)]
+    assert db.value("SELECT same(%s)::text", text) == text
+    assert db.value("SELECT pick(ARRAY[B'01', B'10'], 1)") == "10"
+    assert db.error("SELECT pick(ARRAY[B'01'], 1)").sqlstate == "2202E"
+    for list_text in ["{NULL}", None]:
+        assert db.error("SELECT pick(%s, 0)", list_text).sqlstate == "22004"

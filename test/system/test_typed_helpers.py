@@ -401,6 +401,17 @@ REPORTS = {
     "notices": r"""
         plcuda::notice("%s=%.1f", "x", 1.5); puts("printed");
         plcuda::notice("one\ntwo"); plcuda::notice("%s", "100%d"); return 0;""",
+    "warnings": r"""
+        printf("unfinished"); plcuda::warning("%d\nmore", 1); plcuda::notice("plain");
+        plcuda::warning("%s", plcuda::text("object")); return 0;""",
+    "coded_error": """
+        plcuda::error(plcuda::error_code("22012").detail("100%s").hint("Try."), "no %s",
+                      plcuda::text("way"));""",
+    "bare_code": 'plcuda::error(plcuda::error_code("P0001"), "bare");',
+    "code_of_success": 'plcuda::error(plcuda::error_code("00000"), "bare");',
+    "short_code": 'plcuda::error(plcuda::error_code("22"), "bare");',
+    "odd_code": 'plcuda::error(plcuda::error_code("22p02"), "bare");',
+    "null_code": 'plcuda::error(plcuda::error_code(nullptr), "bare");',
     "checks_pass": 'plcuda::check(cudaSuccess); plcuda::check(0, "nothing"); return 1;',
     "check_cuda": 'Farewell farewell; plcuda::check(cudaErrorInvalidValue, "my copy");',
     "check_memory": "void* p; plcuda::check(cudaMalloc(&p, 1ULL << 42));",
@@ -436,6 +447,27 @@ def test_error_unwinds_and_keeps_the_worker(reports):
     assert (error.sqlstate, error.diag.message_primary) == ("38000", "50% of it %s")
     assert reports.notices == ["unwound"]
     assert reports.rows("SELECT run('caught'), run('pid')") == [(7, worker)]
+
+
+def test_an_error_can_have_a_code_a_detail_and_a_hint(reports):
+    def fields(case):
+        diag = reports.error("SELECT run(%s)", case).diag
+        return diag.sqlstate, diag.message_primary, diag.message_detail, diag.message_hint
+
+    assert fields("coded_error") == ("22012", "no way", "100%s", "Try.")
+    assert fields("bare_code") == ("P0001", "bare", None, None)
+    for case in ["code_of_success", "short_code", "odd_code", "null_code"]:
+        sqlstate, message, detail, _ = fields(case)
+        assert (sqlstate, message) == ("38000", "bare") and "not the SQLSTATE of an error" in detail
+
+
+@pytest.mark.parametrize(
+    "query", ["run('warnings')", "plcuda.result(plcuda.submit('run', 'warnings'::text), 0)"]
+)
+def test_warnings_keep_their_level_and_place(reports, query):
+    reports.run(f"SELECT {query}")
+    assert reports.notices == ["unfinished", "1", "more", "plain", "object"]
+    assert reports.warnings == ["1", "more", "object"]
 
 
 def test_a_format_takes_text_and_outputs(either_compiler):

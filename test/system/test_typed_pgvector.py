@@ -1,13 +1,9 @@
 """pgvector's types as arguments, results and columns of a store."""
 
-import struct
-import subprocess
-
 import numpy as np
 import pytest
+from stand_in_halfvec import create_halfvec
 from stores import create_store
-
-from tools.cluster import pg_config
 
 
 @pytest.fixture
@@ -74,29 +70,9 @@ def test_a_store_of_vectors_and_a_set_of_them(device, extension):
     assert "expected 3 dimensions" in str(device.error("SELECT shift('narrow', '[1,2]')"))
 
 
-HALFVEC_SOURCE = """
-#include "postgres.h"
-#include "utils/builtins.h"
-PG_MODULE_MAGIC;
-PG_FUNCTION_INFO_V1(halfvec_in);
-Datum halfvec_in(PG_FUNCTION_ARGS) { return byteain(fcinfo); }
-"""
-
-
 @pytest.fixture
 def halfvec(db, cluster):
-    """A stand-in that is written like a bytea: not every pgvector has the type."""
-    library = cluster.home / f"{db.schema}_halfvec.so"
-    command = ["gcc", "-shared", "-fPIC", "-I", pg_config("--includedir-server"), "-o", library]
-    subprocess.run([*command, "-xc", "-"], input=HALFVEC_SOURCE, text=True, check=True)
-    db.run(
-        f"""CREATE TYPE halfvec;
-            CREATE FUNCTION halfvec_in(cstring) RETURNS halfvec LANGUAGE c STRICT AS '{library}';
-            CREATE FUNCTION halfvec_out(halfvec) RETURNS cstring LANGUAGE internal STRICT
-              AS 'byteaout';
-            CREATE TYPE halfvec (INPUT = halfvec_in, OUTPUT = halfvec_out)"""
-    )
-    return lambda *values: "\\x" + struct.pack(f"<i{len(values)}e", len(values), *values).hex()
+    return create_halfvec(db, cluster)
 
 
 def test_a_halfvec_in_and_out(device, halfvec):

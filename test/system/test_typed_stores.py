@@ -242,3 +242,82 @@ def test_a_renamed_column(store):
     store.db.run("ALTER TABLE t RENAME before TO after")
     assert store("int8", "after") == [4]
     store.refuses("42703", "int8", "before")
+
+
+def test_numbers_of_any_type(device):
+    device.define(
+        "as_doubles(store reggstore, name text, OUT type oid, OUT spelt text, OUT found float8[])",
+        """type = store.type_oid(name);
+           spelt = store.type_name(name);
+           if (!store.has_numbers(name)) return;
+           const auto column = store.numbers(name, plcuda::allow_nulls);
+           found = plcuda::make_array<double>(column.size());
+           const auto values = found.device();
+           const auto nulls = found.nulls().device();
+           plcuda::for_each(column.size(), [=] __device__ (size_t row) {
+             values[row] = column[row];
+             nulls[row] = column.is_null(row);
+           });""",
+    )
+    plain = "0, 1, -1, NULL, 32767"
+    numerics = """0.1, -0.00012, 123456.789, 10000, 1e-70, -1e-300, 1e300, 'NaN', 'Infinity',
+        '-Infinity', 1.0 / 3, 12345678901234567890123456789.123456789, 0.000, NULL"""
+    device.run("CREATE DOMAIN amount AS numeric")
+    for type_name, values in [
+        *[(name, plain) for name in ["smallint", "integer", "bigint", "real", "double precision"]],
+        ("numeric", numerics),
+        ("amount", plain),
+        ("numeric", "NULL, NULL"),
+        ("bigint", "NULL, NULL"),
+    ]:
+        create_store(device, "t", f"x {type_name}", rows=f"SELECT unnest(ARRAY[{values}]::{type_name}[])")
+        expected = device.value("SELECT array_agg(x::float8) FROM t")
+        found = device.value("SELECT found FROM as_doubles('t', 'x')")
+        assert found == pytest.approx(expected, rel=1e-14, abs=0, nan_ok=True), type_name
+        device.run("DROP FOREIGN TABLE t")
+
+    row = "VALUES (true, current_date, 0.1), (false, NULL, 1e400)"
+    create_store(device, "t", "flag bool, day date, cost amount", rows=row)
+    query = "SELECT type::regtype::text, spelt, found FROM as_doubles('t', %s)"
+    assert device.rows(query, "flag") == [("boolean", "boolean", [1, 0])]
+    assert device.rows(query, "day") == [("date", "date", None)]
+    assert device.rows(query, "cost") == [("numeric", "numeric", [0.1, float("inf")])]
+
+
+def test_arrays_of_any_length(device):
+    device.define(
+        "describe(store reggstore) RETURNS TABLE (matrix bool, total int, gaps bool, bits int)",
+        """const auto lists = store.arrays<int16_t>("list", plcuda::allow_nulls);
+           const auto masks = store.arrays<uint8_t>("mask");
+           matrix = plcuda::make_array<bool>(lists.size());
+           total = plcuda::make_array<int>(lists.size());
+           gaps = plcuda::make_array<bool>(lists.size());
+           bits = plcuda::make_array<int>(lists.size());
+           const auto matrices = matrix.device(), with_gaps = gaps.device();
+           const auto totals = total.device(), lengths = bits.device();
+           plcuda::for_each(lists.size(), [=] __device__ (size_t row) {
+             matrices[row] = lists.is_matrix();
+             lengths[row] = masks.length(row) + 1000 * masks[row].front();
+             totals[row] = -1;
+             if (lists.is_null(row)) return;
+             totals[row] = 1000 * lists.length(row);
+             for (int x : lists[row]) totals[row] += x;
+             with_gaps[row] = lists.has_null_elements(row);
+           });""",
+    )
+    query = "SELECT * FROM describe('t')"
+    create_store(device, "t", "list int2[], mask varbit")
+    assert device.rows(query) == []
+    device.run("INSERT INTO t VALUES (NULL, '1')")
+    assert device.rows(query) == [(False, -1, False, 128_001)]
+    device.run("INSERT INTO t VALUES ('{1,2,3}', '01')")
+    assert device.rows(query) == [(True, -1, False, 128_001), (True, 3006, False, 64_002)]
+    device.run("INSERT INTO t VALUES ('{}', '000000011'), ('{{1,NULL},{3,4}}', '1')")
+    assert device.rows(query) == [
+        (False, -1, False, 128_001),
+        (False, 3006, False, 64_002),
+        (False, 0, False, 1009),
+        (False, 3008, True, 128_001),
+    ]
+    device.run("ALTER FOREIGN TABLE t ALTER list OPTIONS (compression 'pglz')")
+    assert device.error(query).sqlstate == "0A000"

@@ -30,6 +30,7 @@ enum class Form : uint8_t {
   strings,  // An array of text or bytes.
   table,
   row_mask,
+  bit_strings,  // An array of bits, as an argument.
 };
 
 // The part of the worker's record of an array that inline code reads.
@@ -74,7 +75,9 @@ struct OutputType {
 };
 
 struct ColumnRequest {
-  Form form;  // scalar, array or text, each standing for its kin too.
+  enum class Reading : uint8_t { column, numbers, matrix, arrays, strings };
+
+  Reading reading;
   Element element;
   bool allows_nulls;
 };
@@ -85,7 +88,22 @@ struct Column {
   const void* presence;  // A bitmap for scalars, and else an offset a row. Null without NULLs.
   size_t rows;
   size_t width;
-  size_t stride;  // In elements.
+  size_t stride;         // In elements. With one, `values` leads to the elements of row 0.
+  uint32_t header_size;  // Of each value, where there is a stride.
+  uint32_t type;
+  Form form;
+};
+
+struct ColumnFacts {
+  uint32_t type;
+  const char* type_name;
+  size_t null_count;
+};
+
+struct ErrorFields {
+  const char* sqlstate;
+  const char* detail;
+  const char* hint;
 };
 
 struct RowMask {
@@ -138,15 +156,17 @@ bool plcuda_table_is_null(int argument);
 size_t plcuda_table_rows(int argument, const char* name);
 bool plcuda_table_has_column(int argument, const char* name, plcuda::abi::Chars column,
                              const plcuda::abi::ColumnRequest* request);
-size_t plcuda_table_null_count(int argument, const char* name, plcuda::abi::Chars column);
+plcuda::abi::ColumnFacts plcuda_table_facts(int argument, const char* name,
+                                            plcuda::abi::Chars column);
 void plcuda_table_column(plcuda::abi::Column* found, int argument, const char* name,
                          plcuda::abi::Chars column, plcuda::abi::ColumnRequest request);
 
 void plcuda_add_output(const plcuda::abi::OutputType* type, const plcuda::abi::Value* value);
 
-[[noreturn]] __attribute__((format(printf, 1, 0))) void plcuda_raise(const char* format,
-                                                                     va_list arguments);
-__attribute__((format(printf, 1, 0))) void plcuda_notice(const char* format, va_list arguments);
+[[noreturn]] __attribute__((format(printf, 1, 0))) void plcuda_raise(
+    const char* format, va_list arguments, const plcuda::abi::ErrorFields* fields);
+__attribute__((format(printf, 1, 0))) void plcuda_notice(const char* format, va_list arguments,
+                                                         bool is_warning);
 // `signature` is that of a function whose template argument is the status's type.
 void plcuda_check(int status, const char* signature, const char* what, const char* file, int line);
 void plcuda_progress(int64_t done, int64_t total);

@@ -8,17 +8,51 @@
 // NOLINTBEGIN(modernize-avoid-variadic-functions): the compilers check only C's kind of format.
 namespace plcuda {
 
+// The SQLSTATE of an error, and its further lines. It keeps no copy of the strings.
+class error_code {
+ public:
+  explicit error_code(const char* sqlstate) : fields_{sqlstate, nullptr, nullptr} {}
+
+  error_code detail(const char* text) const { return with(&abi::ErrorFields::detail, text); }
+  error_code hint(const char* text) const { return with(&abi::ErrorFields::hint, text); }
+
+  const abi::ErrorFields& fields() const { return fields_; }
+
+ private:
+  error_code with(const char* abi::ErrorFields::*field, const char* text) const {
+    error_code copy = *this;
+    copy.fields_.*field = text;
+    return copy;
+  }
+
+  abi::ErrorFields fields_;
+};
+
 // Throws, so destructors run.
 [[noreturn]] __attribute__((format(printf, 1, 2))) inline void error(const char* format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  plcuda_raise(format, arguments);
+  plcuda_raise(format, arguments, nullptr);
+}
+
+[[noreturn]] __attribute__((format(printf, 2, 3))) inline void error(const error_code& code,
+                                                                     const char* format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  plcuda_raise(format, arguments, &code.fields());
 }
 
 __attribute__((format(printf, 1, 2))) inline void notice(const char* format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  plcuda_notice(format, arguments);
+  plcuda_notice(format, arguments, false);
+  va_end(arguments);
+}
+
+__attribute__((format(printf, 1, 2))) inline void warning(const char* format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  plcuda_notice(format, arguments, true);
   va_end(arguments);
 }
 
@@ -46,6 +80,18 @@ template <class... Values>
 requires detail::any_object<Values...>
 [[noreturn]] void error(const char* format, const Values&... values) {
   plcuda::error(format, detail::printable(values)...);
+}
+
+template <class... Values>
+requires detail::any_object<Values...>
+[[noreturn]] void error(const error_code& code, const char* format, const Values&... values) {
+  plcuda::error(code, format, detail::printable(values)...);
+}
+
+template <class... Values>
+requires detail::any_object<Values...>
+void warning(const char* format, const Values&... values) {
+  plcuda::warning(format, detail::printable(values)...);
 }
 
 template <class... Values>

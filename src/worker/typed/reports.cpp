@@ -1,7 +1,8 @@
-// plcuda::error, notice, check, progress and interrupted.
+// plcuda::error, notice, warning, check, progress and interrupted.
 #include <cstdio>
 
 #include "base/text.hpp"
+#include "channel/output_lines.hpp"
 #include "worker/cpu_device.hpp"
 #include "worker/gpu.hpp"
 #include "worker/running_call.hpp"
@@ -59,6 +60,22 @@ Error status_error(int status, std::string_view signature, const char* what) {
   return {sqlstate::external_routine_exception, "{}: status {}", failed("library"), status};
 }
 
+// The classes 00, 01 and 02 are those of success, warnings and no data.
+Error error_with(const abi::ErrorFields& fields, std::string_view message) {
+  const auto or_empty = [](const char* text) { return std::string_view(text ? text : ""); };
+  const std::string_view code = or_empty(fields.sqlstate);
+  SqlState state{};
+  if (code.size() != state.size() - 1 || starts_with_any(code, {"00", "01", "02"}) ||
+      code.find_first_not_of("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ") != std::string_view::npos) {
+    return Error(sqlstate::external_routine_exception, "{}", message)
+        .detail("It was raised with \"{}\", which is not the SQLSTATE of an error.", code);
+  }
+  code.copy(state.data(), code.size());
+  return Error(state, "{}", message)
+      .detail("{}", or_empty(fields.detail))
+      .hint("{}", or_empty(fields.hint));
+}
+
 // g++ lets a kernel call these, and nothing can be thrown out of one.
 [[noreturn]] void raise(Error&& error) {
   cpu_device::fail_if_in_kernel(error);
@@ -71,14 +88,15 @@ Error status_error(int status, std::string_view signature, const char* what) {
 using namespace plcuda;
 using namespace plcuda::worker;
 
-void plcuda_raise(const char* format, va_list arguments) {
-  typed::raise(Error(sqlstate::external_routine_exception, "{}",
-                     trim(typed::strings::formatted(format, arguments))));
+void plcuda_raise(const char* format, va_list arguments, const plcuda::abi::ErrorFields* fields) {
+  const std::string message(trim(typed::strings::formatted(format, arguments)));
+  typed::raise(fields != nullptr ? typed::error_with(*fields, message)
+                                 : Error(sqlstate::external_routine_exception, "{}", message));
 }
 
-void plcuda_notice(const char* format, va_list arguments) {
-  std::string text = typed::strings::formatted(format, arguments);
-  text += text.ends_with('\n') ? "" : "\n";
+void plcuda_notice(const char* format, va_list arguments, bool is_warning) {
+  const std::string text =
+      channel::as_output(typed::strings::formatted(format, arguments), is_warning);
   std::fwrite(text.data(), 1, text.size(), stdout);
 }
 

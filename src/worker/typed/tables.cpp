@@ -1,8 +1,10 @@
 // Finds a store's columns by name, and checks that they are what the function takes them for.
 #include <algorithm>
+#include <optional>
 
 #include "base/text.hpp"
 #include "channel/keeper_protocol.hpp"
+#include "plcuda/classic/type_oids.h"
 #include "plcuda/image.h"
 #include "worker/arguments.hpp"
 #include "worker/images.hpp"
@@ -16,36 +18,62 @@ using abi::Form;
 using channel::ColumnType;
 using channel::keeper::StoreArgument;
 using Kind = abi::Element::Kind;
+using Reading = abi::ColumnRequest::Reading;
+
+bool is_number(uint32_t type) {
+  constexpr uint32_t types[] = {PG_BOOLOID,   PG_INT2OID,   PG_INT4OID,   PG_INT8OID,
+                                PG_FLOAT4OID, PG_FLOAT8OID, PG_NUMERICOID};
+  return std::find(std::begin(types), std::end(types), type) != std::end(types);
+}
+
+std::optional<Reading> usual_reading(const ColumnType& type) {
+  switch (type.form) {
+    case Form::scalar:
+    case Form::fixed:
+      return Reading::column;
+    case Form::array:
+    case Form::vector:
+    case Form::bits:
+      return Reading::matrix;
+    case Form::text:
+    case Form::bytes:
+      return Reading::strings;
+    default:
+      return is_number(type.type) ? std::optional(Reading::numbers) : std::nullopt;
+  }
+}
 
 bool fits(const ColumnType& type, const abi::ColumnRequest& request) {
-  if (request.form == Form::text) {
-    return type.form == Form::text || type.form == Form::bytes;
+  if (request.reading == Reading::numbers) {
+    return is_number(type.type);
   }
-  if (request.form == Form::scalar) {
-    return (type.form == Form::scalar || type.form == Form::fixed) &&
-           type.element == request.element;
+  if (usual_reading(type) !=
+      (request.reading == Reading::arrays ? Reading::matrix : request.reading)) {
+    return false;
   }
   if (type.form == Form::bits) {
     return request.element.kind == Kind::unsigned_integer && request.element.size <= 8;
   }
-  return (type.form == Form::array || type.form == Form::vector) && type.element == request.element;
+  return request.reading == Reading::strings || type.element == request.element;
 }
 
-std::string spell(Form form, abi::Element element) {
-  switch (form) {
-    case Form::scalar:
-    case Form::fixed:
-      return fmt::format("column<{}>", channel::cpp_name(element));
-    case Form::array:
-    case Form::vector:
-    case Form::bits:
-      return fmt::format("matrix<{}>", channel::cpp_name(element));
-    case Form::text:
-    case Form::bytes:
-      return "strings";
-    default:
-      return "kern_get_datum_column";
+std::string spell(std::optional<Reading> reading, abi::Element element) {
+  if (!reading) {
+    return "kern_get_datum_column";
   }
+  switch (*reading) {
+    case Reading::column:
+      return fmt::format("column<{}>", channel::cpp_name(element));
+    case Reading::matrix:
+      return fmt::format("matrix<{}>", channel::cpp_name(element));
+    case Reading::arrays:
+      return fmt::format("arrays<{}>", channel::cpp_name(element));
+    case Reading::numbers:
+      return "numbers";
+    case Reading::strings:
+      break;
+  }
+  return "strings";
 }
 
 class Table {
@@ -98,6 +126,8 @@ class Table {
     require_fit(type, request);
     abi::Column column{};
     column.rows = rows();
+    column.type = type.type;
+    column.form = type.form;
     if (column.rows == 0) {
       return column;
     }
@@ -105,17 +135,19 @@ class Table {
     if (meta.va_offset == 0) {
       // Zeros serve as values, as a bitmap and as offsets. As an array they end with the call.
       abi::Array zeros;
-      plcuda_array_create(&zeros, column.rows, 1, std::max(request.element.size, 4U));
+      plcuda_array_create(&zeros, column.rows, 1, std::max(type.element.size, 4U));
       column.values = plcuda_gpu_array(&zeros, false);
       column.presence = column.values;
       return column;
     }
     const std::byte* const start = image_ + meta.va_offset * image::unit_bytes;
     column.values = start;
-    if (request.form == Form::scalar && meta.null_count != 0) {
-      column.presence = start + round_up(column.rows * meta.stride, image::unit_bytes);
-    } else if (request.form == Form::array) {
+    if (request.reading == Reading::matrix ||
+        (request.reading == Reading::arrays && meta.stride != 0)) {
       open_matrix(type, meta, request.element.size, column);
+    } else if (meta.null_count != 0) {
+      column.presence =
+          meta.attlen > 0 ? start + round_up(column.rows * meta.stride, image::unit_bytes) : start;
     }
     return column;
   }
@@ -133,10 +165,10 @@ class Table {
   void require_fit(const ColumnType& type, const abi::ColumnRequest& request) const {
     if (!fits(type, request)) {
       throw Error(sqlstate::datatype_mismatch, "{} has type {}", subject(type.name), type.type_name)
-          .detail("The function asked for {}.", spell(request.form, request.element))
-          .hint("Read it with {}.", spell(type.form, type.element));
+          .detail("The function asked for {}.", spell(request.reading, request.element))
+          .hint("Read it with {}.", spell(usual_reading(type), type.element));
     }
-    if (type.is_compressed && request.form == Form::text) {
+    if (type.is_compressed && request.reading != Reading::matrix) {
       throw Error(sqlstate::feature_not_supported, "{} is compressed", subject(type.name))
           .hint("Set its option \"compression\" to none, or use pglz_decompress.");
     }
@@ -168,7 +200,8 @@ class Table {
       throw Error(sqlstate::datatype_mismatch, "{} is not a matrix", subject(type.name))
           .detail(
               "Its values differ in length, are compressed or hold NULL elements, or most of its "
-              "rows are NULL.");
+              "rows are NULL.")
+          .hint("Read it with arrays<T>.");
     }
     const auto* const start = static_cast<const std::byte*>(column.values);
     const size_t row = meta.null_count != 0 ? first_present_row(start, column.rows) : 0;
@@ -178,6 +211,7 @@ class Table {
     column.presence = meta.null_count != 0 ? start : nullptr;
     column.width = round_up(bytes, element_size) / element_size;
     column.stride = meta.stride / element_size;
+    column.header_size = meta.payload_offset;
   }
 
   const char* name_;
@@ -202,9 +236,10 @@ bool plcuda_table_has_column(int argument, const char* name, Chars column,
   return type != nullptr && (request == nullptr || plcuda::worker::typed::fits(*type, *request));
 }
 
-size_t plcuda_table_null_count(int argument, const char* name, Chars column) {
+plcuda::abi::ColumnFacts plcuda_table_facts(int argument, const char* name, Chars column) {
   const Table table(argument, name);
-  return table.null_count(table.find({column.data, column.size}));
+  const auto& type = table.find({column.data, column.size});
+  return {type.type, type.type_name, table.null_count(type)};
 }
 
 void plcuda_table_column(plcuda::abi::Column* found, int argument, const char* name, Chars column,

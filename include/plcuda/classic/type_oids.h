@@ -1,0 +1,19 @@
+// The OIDs of PostgreSQL's common types.
+#pragma once
+
+#define PG_BOOLOID 16
+#define PG_BYTEAOID 17
+#define PG_INT8OID 20
+#define PG_INT2OID 21
+#define PG_INT4OID 23
+#define PG_TEXTOID 25
+#define PG_FLOAT4OID 700
+#define PG_FLOAT8OID 701
+#define PG_BPCHAROID 1042
+#define PG_VARCHAROID 1043
+#define PG_DATEOID 1082
+#define PG_TIMEOID 1083
+#define PG_TIMESTAMPOID 1114
+#define PG_TIMESTAMPTZOID 1184
+#define PG_INTERVALOID 1186
+#define PG_NUMERICOID 1700
