@@ -1,1 +1,7 @@
 """Benchmarks: each figure beside its peer and its floor, measured in the same run."""
+
+import sys
+
+from tools.cluster import PROJECT
+
+sys.path.insert(0, str(PROJECT / "python/src"))  # The client, ahead of the extension's plcuda.so.

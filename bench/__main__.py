@@ -18,6 +18,7 @@ SUITES = [
     "store_writes",
     "store_images",
     "pushdown",
+    "analytics",
     "client",
 ]
 

@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import sys
 import warnings
 from functools import partial
 from typing import Any
@@ -11,14 +10,12 @@ import numpy as np
 import psycopg
 from numpy.typing import NDArray
 
+import plcuda
 from bench.calls import value
 from bench.report import Figure, Report, figures, seconds
 from bench.stores import DATABASE, create_store, drop_store, expect, scratch_database
-from tools.cluster import PROJECT, Cluster, Connection
+from tools.cluster import Cluster, Connection
 from tools.gpu import usable_device
-
-sys.path.insert(0, str(PROJECT / "python/src"))  # Ahead of the extension's own plcuda.so.
-import plcuda
 
 OPENED_ROWS = 1_000_000
 OPENED_WIDTH = 1024

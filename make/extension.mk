@@ -1,8 +1,8 @@
 # The PGXS build: the extension, its programs, the CPU device, and what functions are built with.
 
-EXTENSION = plcuda
+EXTENSION = plcuda plcuda_ml
 MODULE_big = plcuda
-EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" plcuda.control)
+script_of = build/$(1)--$(shell sed -n "s/^default_version = '\(.*\)'/\1/p" $(1).control).sql
 
 objects = $(patsubst %.cpp,build/%.o,$(sort $(wildcard $(1))))
 PLAIN_OBJS := $(call objects,src/base/*.cpp src/channel/*.cpp src/compiler/*.cpp \
@@ -26,7 +26,7 @@ PLAIN_LIBS = -lfmt -lcrypto
 
 OBJS = $(PLAIN_OBJS) $(SERVER_OBJS)
 SHLIB_LINK = -Wl,--version-script=make/extension.map,--gc-sections,--as-needed -lstdc++ -lm $(PLAIN_LIBS)
-DATA_built = build/plcuda--$(EXTVERSION).sql
+DATA_built := $(foreach extension,$(EXTENSION),$(call script_of,$(extension)))
 REGRESS = $(sort $(basename $(notdir $(wildcard sql/*.sql))))
 REGRESS_OPTS = --load-extension=plcuda --encoding=UTF8 --no-locale
 ISOLATION = $(sort $(basename $(notdir $(wildcard test/isolation/specs/*.spec))))
@@ -81,7 +81,9 @@ build/test/%.o: test/%.cpp build/unit_tests.hpp.gch
 
 $(shlib): make/extension.map
 
-$(DATA_built): $(sort $(wildcard sql/extension/*.sql))
+$(call script_of,plcuda): $(sort $(wildcard sql/extension/*.sql))
+$(call script_of,plcuda_ml): $(sort $(wildcard sql/ml/*.sql))
+$(DATA_built):
 	@mkdir -p $(@D)
 	cat $^ >$@
 

@@ -8,7 +8,7 @@ from tools.cluster import has_pgvector, temporary_cluster
 from tools.gpu import usable_device
 from tools.toolkit import find_cuda_home
 
-pytest.register_assert_rewrite("cuda_cases", "pushed_queries")
+pytest.register_assert_rewrite("analytics", "cuda_cases", "pushed_queries")
 
 schema_numbers = itertools.count()
 
@@ -80,3 +80,18 @@ def pushing(request, connect):
     from pushed_queries import PushingTwins  # Only now are its asserts rewritten.
 
     return PushingTwins(connect, request.param)
+
+
+@pytest.fixture(params=["cpu", "as_on_gpu", pytest.param("gpu", marks=pytest.mark.gpu)])
+def ml(request, db):
+    from analytics import Analytics
+
+    return Analytics(db, request.param)
+
+
+@pytest.fixture(params=["cpu", pytest.param("gpu", marks=pytest.mark.gpu)])
+def ml_as_shipped(request, db):
+    """For what does not depend on the kernels' paths, or is too large to emulate."""
+    from analytics import Analytics
+
+    return Analytics(db, request.param)

@@ -1,0 +1,278 @@
+// Gives each row its nearest centroid, as double precision finds it. Tensor cores score all the
+// centroids, and only a row whose best two are too close to call is measured exactly.
+#pragma once
+
+#include "plcuda_ml/kmeans/centroids.h"
+#include "plcuda_ml/tensor.h"
+
+namespace plcuda_ml::kmeans {
+
+inline constexpr int no_label = -1;
+
+inline constexpr unsigned step_features = 16;
+inline constexpr unsigned group_eighths = 8;
+inline constexpr unsigned group_centroids = 8 * group_eighths;
+
+// Two numbers as two bfloat16 each, a leading part and the rest.
+struct Split {
+  __host__ __device__ Split(float a, float b)
+      : lead(bfloat_pair(a, b)), rest(bfloat_pair(a - floats_of(lead).x, b - floats_of(lead).y)) {}
+
+  uint32_t lead;
+  uint32_t rest;
+};
+
+// With x and c moved by the centre, the nearest has the greatest score x.c - |c|^2 / 2.
+struct Scoring {
+  const float* by_feature;  // The centroids, transposed.
+  uint32_t count;
+
+  const float* centre;
+  const uint4* fragments;  // For each group, step, eighth and lane: two leads, and two rests.
+  const float* offsets;    // The second term. Minus infinity fills up the last group.
+  float margin_slope;      // Two scores can be off by slope * |x| + base between them.
+  float margin_base;
+};
+
+struct Nearest {
+  __device__ void offer(double other_distance, int other_label) {
+    if (other_distance < distance || (other_distance == distance && other_label < label)) {
+      *this = {other_distance, other_label};
+    }
+  }
+
+  double distance = INFINITY;
+  int label = 0;
+};
+
+// Among every `stride`th centroid.
+template <class T>
+__device__ Nearest nearest(const Features<T>& features, size_t row, const Scoring& scoring,
+                           unsigned first, unsigned stride) {
+  Nearest best;
+  for (uint32_t label = first; label < scoring.count; label += stride) {
+    best.offer(squared_distance(features, row, scoring.by_feature + label, scoring.count),
+               static_cast<int>(label));
+  }
+  return best;
+}
+
+template <class T>
+void label_exactly(Features<T> features, Scoring scoring, int* labels) {
+  plcuda::for_each(rounded_up(features.rows, warp_lanes), [=] __device__(size_t row) {
+    labels[row] = features.is_usable(row) ? nearest(features, row, scoring, 0, 1).label : no_label;
+  });
+}
+
+template <class T>
+__device__ int label_by_warp(const Features<T>& features, size_t row, const Scoring& scoring) {
+  Nearest best = nearest(features, row, scoring, own_lane(), warp_lanes);
+  for (unsigned distance = warp_lanes / 2; distance != 0; distance /= 2) {
+    best.offer(__shfl_xor_sync(all_lanes, best.distance, distance),
+               __shfl_xor_sync(all_lanes, best.label, distance));
+  }
+  return best.label;
+}
+
+struct BestTwo {
+  __device__ void offer(float score, int other_label) {
+    second = fmaxf(second, fminf(first, score));
+    label = score > first ? other_label : label;
+    first = fmaxf(first, score);
+  }
+
+  __device__ void join_quad() {
+#pragma unroll
+    for (unsigned distance = 1; distance < quad_lanes; distance *= 2) {
+      second = fmaxf(second, __shfl_xor_sync(all_lanes, second, distance));
+      offer(__shfl_xor_sync(all_lanes, first, distance),
+            __shfl_xor_sync(all_lanes, label, distance));
+    }
+  }
+
+  float first = -INFINITY;
+  float second = -INFINITY;
+  int label = 0;
+};
+
+// A quad has four neighbouring rows, as two products' upper and lower ones, and each of its lanes
+// has four features of a step.
+inline constexpr unsigned quad_rows = 4;
+
+template <class T>
+__device__ void score_group(const Features<T>& features, size_t first_row, const Scoring& scoring,
+                            uint32_t group, BestTwo (&best)[quad_rows],
+                            float (&squares)[quad_rows]) {
+  const uint32_t first_label = group * group_centroids + 2 * place_in_quad();
+  float scores[2][group_eighths][4];
+#pragma unroll
+  for (unsigned eighth = 0; eighth < group_eighths; ++eighth) {
+    const float2 offsets =
+        __ldg(reinterpret_cast<const float2*>(scoring.offsets + first_label + 8 * eighth));
+#pragma unroll
+    for (unsigned i = 0; i < 8; ++i) {
+      scores[i / 4][eighth][i % 4] = i % 2 == 0 ? offsets.x : offsets.y;
+    }
+  }
+
+  const uint32_t steps = parts_for(features.width, step_features);
+  const uint4* fragment =
+      scoring.fragments + size_t{group} * steps * group_eighths * warp_lanes + own_lane();
+  for (uint32_t step = 0; step < steps; ++step) {
+    const uint32_t feature = step * step_features + 4 * place_in_quad();
+    T values[4][quad_rows];
+#pragma unroll
+    for (unsigned j = 0; j < 4; ++j) {
+      features.load(values[j], first_row, feature + j);
+    }
+    const float4 centre = __ldg(reinterpret_cast<const float4*>(scoring.centre + feature));
+    uint2 leads[quad_rows];
+    uint2 rests[quad_rows];
+#pragma unroll
+    for (unsigned i = 0; i < quad_rows; ++i) {
+      const float4 x = make_float4(values[0][i] - centre.x, values[1][i] - centre.y,
+                                   values[2][i] - centre.z, values[3][i] - centre.w);
+      squares[i] += x.x * x.x + x.y * x.y + x.z * x.z + x.w * x.w;
+      const Split low(x.x, x.y);
+      const Split high(x.z, x.w);
+      leads[i] = make_uint2(low.lead, high.lead);
+      rests[i] = make_uint2(low.rest, high.rest);
+    }
+#pragma unroll
+    for (unsigned eighth = 0; eighth < group_eighths; ++eighth, fragment += warp_lanes) {
+      const uint4 c = __ldg(fragment);
+#pragma unroll
+      for (unsigned i = 0; i < quad_rows; i += 2) {
+        multiply(scores[i / 2][eighth], leads[i], leads[i + 1], make_uint2(c.x, c.y));
+        multiply(scores[i / 2][eighth], leads[i], leads[i + 1], make_uint2(c.z, c.w));
+        multiply(scores[i / 2][eighth], rests[i], rests[i + 1], make_uint2(c.x, c.y));
+      }
+    }
+  }
+
+#pragma unroll
+  for (unsigned eighth = 0; eighth < group_eighths; ++eighth) {
+#pragma unroll
+    for (unsigned i = 0; i < 8; ++i) {
+      best[i / 2].offer(scores[i / 4][eighth][i % 4],
+                        static_cast<int>(first_label + 8 * eighth + i % 2));
+    }
+  }
+}
+
+inline constexpr unsigned labelling_threads = 128;
+
+// A thread for each row.
+template <class T>
+__global__ void __launch_bounds__(labelling_threads, 4)
+    label_by_scores(Features<T> features, Scoring scoring, int* labels) {
+  const size_t row = thread_number();
+  const size_t first_of_warp = row - own_lane();
+  if (first_of_warp >= features.rows) {
+    return;
+  }
+  BestTwo best[quad_rows];
+  float squares[quad_rows];
+  for (uint32_t group = 0; group * group_centroids < scoring.count; ++group) {
+    memset(squares, 0, sizeof squares);
+    score_group(features, row - place_in_quad(), scoring, group, best, squares);
+  }
+
+  int label = no_label;
+#pragma unroll
+  for (unsigned i = 0; i < quad_rows; ++i) {
+    best[i].join_quad();
+    const float length = sqrtf(sum_of_lanes<quad_lanes>(squares[i]));
+    const float margin = scoring.margin_slope * length + scoring.margin_base;
+    const int own = best[i].first - best[i].second > margin ? best[i].label : no_label;
+    label = i == place_in_quad() ? own : label;
+  }
+  const bool is_usable = features.is_usable(row);
+  for (unsigned unsure = __ballot_sync(all_lanes, is_usable && label == no_label); unsure != 0;
+       unsure &= unsure - 1) {
+    const unsigned lane = __ffs(static_cast<int>(unsure)) - 1;
+    const int exact = label_by_warp(features, first_of_warp + lane, scoring);
+    label = lane == own_lane() ? exact : label;
+  }
+  labels[row] = is_usable ? label : no_label;
+}
+
+// Owns the memory of a Scoring.
+class Scorer {
+ public:
+  explicit Scorer(const Centroids& centroids) {
+    const size_t count = centroids.count();
+    const size_t padded_count = rounded_up(count, group_centroids);
+    const size_t padded_width = rounded_up(centroids.width, step_features);
+    // In one piece, for one copy.
+    std::vector<float> all(padded_count * padded_width + padded_width + padded_count +
+                           centroids.values.size());
+    float* const centre = all.data() + padded_count * padded_width;
+    float* const offsets = centre + padded_width;
+    float* const by_feature = offsets + padded_count;
+    for (size_t label = 0; label < count; ++label) {
+      for (size_t j = 0; j < centroids.width; ++j) {
+        by_feature[j * count + label] = centroids[label][j];
+        centre[j] += centroids[label][j] / static_cast<float>(count);
+      }
+    }
+
+    double most_squares = 0;
+    std::vector<float> moved(padded_width);
+    for (size_t label = 0; label < count; ++label) {
+      double squares = 0;
+      for (size_t j = 0; j < centroids.width; ++j) {
+        moved[j] = centroids[label][j] - centre[j];
+        squares += static_cast<double>(moved[j]) * moved[j];
+      }
+      offsets[label] = static_cast<float>(-squares / 2);
+      most_squares = Max(squares, most_squares);
+      write_fragments(moved, label, all.data());
+    }
+    for (size_t label = count; label < padded_count; ++label) {
+      offsets[label] = -INFINITY;
+    }
+
+    values_ = on_device(all);
+    const auto moved_over = [&](const float* part) { return values_.data() + (part - all.data()); };
+    // Each side's split loses the square of bfloat16's error, and so does leaving out rest x rest.
+    const double summing = summing_error(padded_width);
+    const double slope = 2 * (3.1 * bfloat_error * bfloat_error + summing) * sqrt(most_squares);
+    // Beyond these bounds scores could overflow or be flushed.
+    const double base = most_squares < 0x1p120 ? summing * most_squares + 0x1p-100 : INFINITY;
+    scoring_ = {moved_over(by_feature),  static_cast<uint32_t>(count),
+                moved_over(centre),      reinterpret_cast<const uint4*>(values_.data()),
+                moved_over(offsets),     static_cast<float>(slope),
+                static_cast<float>(base)};
+  }
+
+  // `labels` has room for whole warps.
+  template <class T>
+  void label(const Features<T>& features, int* labels) const {
+    if (uses_tensor_cores()) {
+      label_by_scores<<<parts_for(features.rows, labelling_threads), labelling_threads>>>(
+          features, scoring_, labels);
+    } else {
+      label_exactly(features, scoring_, labels);
+    }
+  }
+
+ private:
+  static void write_fragments(const std::vector<float>& centroid, size_t label, float* fragments) {
+    const size_t steps = centroid.size() / step_features;
+    for (size_t j = 0; j < centroid.size(); j += 4) {
+      const Split low(centroid[j], centroid[j + 1]);
+      const Split high(centroid[j + 2], centroid[j + 3]);
+      const uint32_t words[] = {low.lead, high.lead, low.rest, high.rest};
+      const size_t step = label / group_centroids * steps + j / step_features;
+      const size_t lane =
+          (step * group_centroids + label % group_centroids) * quad_lanes + j % step_features / 4;
+      memcpy(fragments + 4 * lane, words, sizeof words);
+    }
+  }
+
+  plcuda::buffer<float> values_;
+  Scoring scoring_{};
+};
+
+}  // namespace plcuda_ml::kmeans

@@ -1,0 +1,273 @@
+// For many queries, tensor cores first rule out the pairs that are surely too far apart. The rest,
+// the suspects, are measured exactly. Low precision thus costs time, and never changes the answer.
+//
+// A Space packs a row or a query into `steps()` times 8 words, with two Terms. It promises that a
+// pair is beyond the query's limit if
+//   dot product + row.factor * query.factor < row.addend + query.addend,
+// once with_limit has put that limit into the query's Terms. A NaN makes a suspect.
+#pragma once
+
+#include "plcuda_ml/knn/scan.h"
+#include "plcuda_ml/tensor.h"
+
+namespace plcuda_ml::knn {
+
+struct alignas(8) Terms {
+  float factor;
+  float addend;
+};
+
+// A warp multiplies a panel of rows by a panel of queries. Each is 4 strips of 16, and lies step by
+// step and strip by strip in the order of the lanes, so that a fragment is one coalesced load.
+inline constexpr unsigned strip_size = 16;
+inline constexpr unsigned panel_strips = 4;
+inline constexpr unsigned panel_size = panel_strips * strip_size;
+inline constexpr unsigned step_fragments = panel_strips * warp_lanes;
+
+struct Panels {
+  uint4* fragments;
+  Terms* terms;
+  uint32_t count;
+  uint32_t steps;
+};
+
+// A warp for each strip. `packer_of(index)` gives what has next(step) and finish() for a quad.
+// Words are in the order of the registers that a product takes them in.
+template <bool IsQuery, class PackerOf>
+__device__ void pack_strip(const Panels& panels, PackerOf packer_of) {
+  const size_t strip = thread_number() / warp_lanes;
+  const size_t index = strip * strip_size + own_quad();
+  auto upper = packer_of(index);
+  auto lower = packer_of(index + strip_size / 2);
+  uint4* const target = panels.fragments + strip / panel_strips * panels.steps * step_fragments +
+                        strip % panel_strips * warp_lanes + own_lane();
+#pragma unroll 2
+  for (uint32_t step = 0; step < panels.steps; ++step) {
+    const uint2 a = upper.next(step);
+    const uint2 b = lower.next(step);
+    target[size_t{step} * step_fragments] =
+        IsQuery ? make_uint4(a.x, a.y, b.x, b.y) : make_uint4(a.x, b.x, a.y, b.y);
+  }
+  const Terms terms[] = {upper.finish(), lower.finish()};
+  if (place_in_quad() == 0) {
+    panels.terms[index] = terms[0];
+    panels.terms[index + strip_size / 2] = terms[1];
+  }
+}
+
+// A block for each panel. Places that are left over repeat a row or query, and are ignored later.
+template <class Space>
+__global__ void __launch_bounds__(step_fragments)
+    pack_rows(Space space, Round round, Panels panels) {
+  pack_strip<false>(panels, [&](size_t index) {
+    const uint32_t row = round.row(index / tile_rows, index % tile_rows);
+    return space.row_packer(row != no_row ? row : round.any_row());
+  });
+}
+
+template <class Space>
+__global__ void __launch_bounds__(step_fragments)
+    pack_queries(Space space, unsigned queries, Panels panels) {
+  pack_strip<true>(panels,
+                   [&](size_t index) { return space.query_packer(index < queries ? index : 0); });
+}
+
+template <class Space>
+__global__ void add_limits(Space space, Rankings rankings, unsigned queries, const Terms* packed,
+                           Terms* limited) {
+  const size_t query = thread_number();
+  limited[query] = {0, INFINITY};
+  if (query < queries) {
+    const Ranking& ranking = rankings.of_query[query];
+    limited[query] = ranking.has_limit ? space.with_limit(packed[query], ranking.limit.distance())
+                                       : Terms{0, NAN};
+  }
+}
+
+struct Suspects {
+  uint2* pairs;  // An index into the panels of rows, and a query.
+  unsigned long long* count;
+  size_t room;
+};
+
+// sums[strip of rows][8 queries] is what `multiply` gives.
+template <class Sum>
+__device__ void list_suspects(const Sum (&sums)[panel_strips][2 * panel_strips], uint32_t first_row,
+                              uint32_t first_query, const Terms* row_terms,
+                              const Terms* query_terms, const Suspects& suspects) {
+  const auto row_of = [&](unsigned strip, unsigned i) {
+    return first_row + strip * strip_size + i / 2 * 8 + own_quad();
+  };
+  const auto query_of = [&](unsigned eighth, unsigned i) {
+    return first_query + eighth * 8 + 2 * place_in_quad() + i % 2;
+  };
+  uint32_t masks[panel_strips] = {};
+  unsigned count = 0;
+#pragma unroll
+  for (unsigned strip = 0; strip < panel_strips; ++strip) {
+#pragma unroll
+    for (unsigned bit = 0; bit < 32; ++bit) {
+      const Terms row = row_terms[row_of(strip, bit % 4)];
+      const Terms query = query_terms[query_of(bit / 4, bit % 4)];
+      const auto product = static_cast<float>(sums[strip][bit / 4][bit % 4]);
+      if (!(product + row.factor * query.factor < row.addend + query.addend)) {
+        masks[strip] |= 1U << bit;
+      }
+    }
+    count += __popc(masks[strip]);
+  }
+  size_t place = reserve(suspects.count, count);
+#pragma unroll
+  for (unsigned strip = 0; strip < panel_strips; ++strip) {
+    for (uint32_t rest = masks[strip]; rest != 0 && place < suspects.room; rest &= rest - 1) {
+      const unsigned bit = __ffs(static_cast<int>(rest)) - 1;
+      suspects.pairs[place++] = make_uint2(row_of(strip, bit % 4), query_of(bit / 4, bit % 4));
+    }
+  }
+}
+
+inline constexpr unsigned screening_threads = 256;
+
+// A warp keeps to one panel of queries, which so stays in its cache, and its neighbours take the
+// same rows at the same time.
+template <class Sum>
+__global__ void __launch_bounds__(screening_threads)
+    find_suspects(Panels rows, Panels queries, Suspects suspects) {
+  const uint32_t warp = thread_number() / warp_lanes;
+  const uint32_t stride = thread_count() / warp_lanes / queries.count;
+  const uint32_t query_panel = warp % queries.count;
+  if (warp / queries.count >= stride) {
+    return;
+  }
+  const size_t panel_fragments = size_t{rows.steps} * step_fragments;
+  for (uint32_t panel = warp / queries.count; panel < rows.count; panel += stride) {
+    const uint4* row_fragments = rows.fragments + panel * panel_fragments + own_lane();
+    const uint4* query_fragments = queries.fragments + query_panel * panel_fragments + own_lane();
+    Sum sums[panel_strips][2 * panel_strips][4] = {};
+#pragma unroll 2
+    for (uint32_t step = 0; step < rows.steps; ++step) {
+      uint4 a[panel_strips];
+      uint4 b[panel_strips];
+#pragma unroll
+      for (unsigned strip = 0; strip < panel_strips; ++strip) {
+        a[strip] = __ldg(row_fragments + strip * warp_lanes);
+        b[strip] = __ldg(query_fragments + strip * warp_lanes);
+      }
+      row_fragments += step_fragments;
+      query_fragments += step_fragments;
+#pragma unroll
+      for (unsigned i = 0; i < panel_strips; ++i) {
+        const uint2 upper = make_uint2(a[i].x, a[i].z);
+        const uint2 lower = make_uint2(a[i].y, a[i].w);
+#pragma unroll
+        for (size_t j = 0; j < panel_strips; ++j) {
+          multiply(sums[i][2 * j], upper, lower, make_uint2(b[j].x, b[j].y));
+          multiply(sums[i][2 * j + 1], upper, lower, make_uint2(b[j].z, b[j].w));
+        }
+      }
+    }
+    list_suspects(sums, panel * panel_size, query_panel * panel_size, rows.terms, queries.terms,
+                  suspects);
+  }
+}
+
+template <class Space>
+__global__ void __launch_bounds__(screening_threads)
+    measure_suspects(Space space, Rankings rankings, Round round, unsigned queries,
+                     Suspects suspects) {
+  const size_t count = *suspects.count <= suspects.room ? *suspects.count : 0;
+  for (size_t i = thread_number() / team_lanes; i < rounded_up(count, warp_lanes / team_lanes);
+       i += thread_count() / team_lanes) {
+    const uint2 pair = i < count ? suspects.pairs[i] : make_uint2(0, queries);
+    const bool is_real = pair.y < queries;
+    const uint32_t row = is_real ? round.row(pair.x / tile_rows, pair.x % tile_rows) : no_row;
+    measure_and_offer(space, rankings, round, row, is_real ? pair.y : 0);
+  }
+}
+
+class PanelStore {
+ public:
+  PanelStore(size_t items, uint32_t steps)
+      : fragments_(parts_for(items, panel_size) * steps * step_fragments),
+        terms_(rounded_up(items, panel_size)),
+        steps_(steps) {}
+
+  size_t size() const { return terms_.size(); }
+
+  Panels first(size_t items) const {
+    return {fragments_.data(), terms_.data(), static_cast<uint32_t>(parts_for(items, panel_size)),
+            steps_};
+  }
+
+ private:
+  plcuda::buffer<uint4> fragments_;
+  plcuda::buffer<Terms> terms_;
+  uint32_t steps_;
+};
+
+template <class Space>
+class Screen {
+ public:
+  // The bounds on rounding hold up to here, and the panels of 1,024 queries fit in scratch_bytes.
+  static constexpr size_t most_steps = 4096;
+
+  Screen(const Space& space, const RankingStore& rankings, size_t rows)
+      : space_(space),
+        rankings_(rankings),
+        rows_(Min(rows, Min(scratch_bytes / (space.steps() * step_bytes), most_rows)),
+              space.steps()),
+        queries_(rankings.queries(), space.steps()),
+        limited_(queries_.size()),
+        pairs_(Min(rows_.size() * queries_.size(), most_suspects)),
+        count_(1),
+        most_tiles_(rows_.size() / tile_rows),
+        tiles_(most_tiles_) {
+    const Panels queries = queries_.first(rankings.queries());
+    pack_queries<<<queries.count, step_fragments>>>(space_, rankings.queries(), queries);
+  }
+
+  // Takes a leading part of the round. Returns its tiles, which are 0 if it had too many suspects.
+  uint32_t advance(Round round) {
+    round = round.part(0, tiles_);
+    const Panels rows = rows_.first(size_t{round.tiles} * tile_rows);
+    Panels queries = queries_.first(rankings_.queries());
+    const Suspects suspects{pairs_.data(), count_.data(), pairs_.size()};
+    plcuda::check(cudaMemset(count_.data(), 0, count_.size_bytes()));
+    pack_rows<<<rows.count, step_fragments>>>(space_, round, rows);
+    add_limits<<<queries.count, panel_size>>>(space_, rankings_.device(), rankings_.queries(),
+                                              queries.terms, limited_.data());
+    queries.terms = limited_.data();
+
+    const auto find = find_suspects<typename Space::Sum>;
+    const size_t blocks = Max(resident_blocks(find, screening_threads),
+                              parts_for(size_t{queries.count} * warp_lanes, screening_threads));
+    find<<<blocks, screening_threads>>>(rows, queries, suspects);
+    measure_suspects<<<4 * multiprocessors(), screening_threads>>>(
+        space_, rankings_.device(), round, rankings_.queries(), suspects);
+
+    const size_t found = count_.get(0);
+    if (found > suspects.room) {
+      tiles_ = Max(round.tiles * suspects.room / found / 2, size_t{1});
+      return 0;
+    }
+    tiles_ = Min(found < suspects.room / 4 ? 2 * tiles_ : tiles_, most_tiles_);
+    return round.tiles;
+  }
+
+ private:
+  static constexpr size_t step_bytes = step_fragments * sizeof(uint4) / panel_size;
+  static constexpr size_t most_rows = size_t{1} << 20;
+  static constexpr size_t most_suspects = size_t{1} << 22;
+
+  Space space_;
+  const RankingStore& rankings_;
+  PanelStore rows_;
+  PanelStore queries_;
+  plcuda::buffer<Terms> limited_;
+  plcuda::buffer<uint2> pairs_;
+  plcuda::buffer<unsigned long long> count_;
+  uint32_t most_tiles_;
+  uint32_t tiles_;
+};
+
+}  // namespace plcuda_ml::knn
