@@ -70,7 +70,9 @@ def batches(store: str) -> Iterator[Columns]:
         if store == "vectors":
             yield {"id": ids, "tenant": random.integers(0, 100, BATCH_ROWS, np.int32), "v": x}
             continue
-        columns = {"x": x} if store.endswith("arrays") else dict(zip(scalars(width), x.T, strict=True))
+        columns = (
+            {"x": x} if store.endswith("arrays") else dict(zip(scalars(width), x.T, strict=True))
+        )
         if is_labelled:
             columns["y"] = random.logistic(size=BATCH_ROWS) < (x * np.linspace(-1, 1, width)).sum(1)
         yield columns
@@ -187,7 +189,9 @@ class Contest:
                 where = ", 'l2', plcuda.gstore_where('vectors', 'tenant = $1', 7)"
                 filtered = self.statement(search.format(where), binary_array(given))
                 expect("the filtered search", filtered().ntuples, K)
-                (narrow,) = figures({"with a filter that passes 1%": partial(seconds, filtered)}, 25)
+                (narrow,) = figures(
+                    {"with a filter that passes 1%": partial(seconds, filtered)}, 25
+                )
                 self.report.show(narrow)
                 self.report.faster(narrow, Figure("without", timings[0].value), 3)
 
@@ -226,8 +230,14 @@ class Contest:
             forms = peers.kmeans(x, init, steps)
             inertias = [float(run().get_value(0, 0)) for run in ours.values()]
             inertias += [run() for run in forms.values()]
-            expect(f"{inertias} agreeing", math.isclose(min(inertias), max(inertias), rel_tol=1e-4), True)
-            title = f"k-means on {ROWS:,} x 32, k = {CLUSTERS}: {steps} steps and the inertia, per step"
+            expect(
+                f"{inertias} agreeing",
+                math.isclose(min(inertias), max(inertias), rel_tol=1e-4),
+                True,
+            )
+            title = (
+                f"k-means on {ROWS:,} x 32, k = {CLUSTERS}: {steps} steps and the inertia, per step"
+            )
             self.compare(title, ours, forms, self.reading(ROWS * 128), 5, steps)
         seeding = f"SELECT plcuda_ml.kmeans_train('point_arrays', '{{x}}', {CLUSTERS}, 0)"
         self.report.show(*figures({"k-means++": partial(seconds, self.statement(seeding))}, 1))

@@ -46,7 +46,9 @@ def tanimoto(packed: Tensor, packed_queries: Tensor, k: int) -> Forms:
     """The bits are kept unpacked, in half precision on a GPU, with their counts."""
     number = torch.float16 if packed.is_cuda else torch.float32
     shifts = torch.arange(7, -1, -1, dtype=torch.uint8, device=packed.device)
-    x, queries = ((p[..., None] >> shifts & 1).flatten(1).to(number) for p in (packed, packed_queries))
+    x, queries = (
+        (p[..., None] >> shifts & 1).flatten(1).to(number) for p in (packed, packed_queries)
+    )
     counts, query_counts = x.sum(1), queries.sum(1, keepdim=True)
 
     def distances(part: slice) -> Tensor:

@@ -29,7 +29,9 @@ class Analytics:
                WHERE pronamespace = 'plcuda_ml'::regnamespace AND proname ~ 'knn|train'"""
         ):
             copy = definition.replace("FUNCTION plcuda_ml.", f"FUNCTION {self.db.schema}.")
-            self.db.run(copy.replace("#plcuda_decl\n", "#plcuda_decl\n#define PLCUDA_ML_AS_ON_GPU\n"))
+            self.db.run(
+                copy.replace("#plcuda_decl\n", "#plcuda_decl\n#define PLCUDA_ML_AS_ON_GPU\n")
+            )
 
     def load(self, columns, table="t", **data):
         self.db.run(f"DROP FOREIGN TABLE IF EXISTS {table}")

@@ -69,7 +69,9 @@ def test_every_numeric_type(ml, random):
         check_one_step(ml, ml.load_features(x, layout), x, np.float32(x[:4]))
 
 
-@pytest.mark.parametrize("name, k", [("iris", 3), ("wine", 3), ("breast_cancer", 2), ("digits", 10)])
+@pytest.mark.parametrize(
+    "name, k", [("iris", 3), ("wine", 3), ("breast_cancer", 2), ("digits", 10)]
+)
 def test_real_data_as_scikit_learn_clusters_it(ml_as_shipped, name, k):
     ml = ml_as_shipped
     x = getattr(datasets, f"load_{name}")().data
@@ -105,7 +107,9 @@ def test_rows_with_nulls_are_skipped_and_counted(ml, random, layout):
     x = random.normal(size=(500, 2)).astype(np.float32)
     features = ml.load_features(x, layout, n=np.arange(500))
     if layout == "real":
-        ml.db.run("UPDATE t SET x0 = NULL, x1 = 'NaN' WHERE n < 40; UPDATE t SET x1 = NULL WHERE n = 499")
+        ml.db.run(
+            "UPDATE t SET x0 = NULL, x1 = 'NaN' WHERE n < 40; UPDATE t SET x1 = NULL WHERE n = 499"
+        )
     else:
         ml.db.run("UPDATE t SET x = NULL WHERE n < 40; UPDATE t SET x = '{NaN,NULL}' WHERE n = 499")
     check_one_step(ml, features, x[40:499], x[40:43])

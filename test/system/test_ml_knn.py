@@ -28,7 +28,9 @@ def distances(x, query, metric):
         elif metric == "inner_product":
             exact = -(x * query).sum(1)
         elif metric == "cosine":
-            exact = np.clip(1 - (x * query).sum(1) / np.sqrt((x * x).sum(1) * (query @ query)), 0, 2)
+            exact = np.clip(
+                1 - (x * query).sum(1) / np.sqrt((x * x).sum(1) * (query @ query)), 0, 2
+            )
         elif metric == "hamming":
             exact = (x != query).sum(1)
         else:
@@ -62,7 +64,9 @@ def check(ml, x, queries, k, metric="l2", ids=None, where=None):
             # One minus a double that is near one has few bits left, so sums in another order differ.
             close = {"rtol": 2e-7, "atol": 1e-15}
             np.testing.assert_allclose(found_distances, exact[order], **close)
-            np.testing.assert_allclose(exact[[*map(place_of.get, found_ids)]], exact[order], **close)
+            np.testing.assert_allclose(
+                exact[[*map(place_of.get, found_ids)]], exact[order], **close
+            )
             assert np.lexsort((found_ids, found_distances)).tolist() == list(range(k))
             assert len(set(found_ids)) == k
         else:
@@ -205,10 +209,16 @@ def test_a_filter_applies_before_ranking(ml, random):
     x = random.normal(size=(9000, 6)).astype(np.float32)
     ids = np.arange(len(x))
     load(ml, x)
-    for where, passing in [("id % 7 = 3", ids % 7 == 3), ("id > 8996", ids > 8996), ("true", ids >= 0)]:
+    for where, passing in [
+        ("id % 7 = 3", ids % 7 == 3),
+        ("id > 8996", ids > 8996),
+        ("true", ids >= 0),
+    ]:
         for count in QUERY_COUNTS:
             check(ml, x[passing], x[:count], 10, ids=ids[passing], where=where)
-    assert ml.db.rows(KNN.format(", plcuda.gstore_where('t', 'id < 0')"), literal(x[0]), 1, "l2") == []
+    assert (
+        ml.db.rows(KNN.format(", plcuda.gstore_where('t', 'id < 0')"), literal(x[0]), 1, "l2") == []
+    )
     assert ml.db.notices == []
 
 

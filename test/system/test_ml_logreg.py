@@ -65,16 +65,22 @@ def test_many_rows_for_each_thread(ml_as_shipped, random):
     assert converged
 
 
-@pytest.mark.parametrize("name, l2", [("breast_cancer", 1), ("wine", 0.1), ("digits", 10), ("iris", 0)])
+@pytest.mark.parametrize(
+    "name, l2", [("breast_cancer", 1), ("wine", 0.1), ("digits", 10), ("iris", 0)]
+)
 def test_real_data_as_scikit_learn_fits_it(ml_as_shipped, name, l2):
     ml = ml_as_shipped
     data = getattr(datasets, f"load_{name}")()
     x, y = data.data, data.target == 1
     coefficients, _, converged = train(ml, ml.load_features(x, "float8[]", y=y), l2=l2)
-    peer = linear_model.LogisticRegression(C=1 / max(l2, 1e-30), solver="newton-cholesky", tol=1e-12)
+    peer = linear_model.LogisticRegression(
+        C=1 / max(l2, 1e-30), solver="newton-cholesky", tol=1e-12
+    )
     peer.fit(x, y)
     assert converged
-    np.testing.assert_allclose(coefficients, [*peer.intercept_, *peer.coef_[0]], rtol=1e-6, atol=1e-8)
+    np.testing.assert_allclose(
+        coefficients, [*peer.intercept_, *peer.coef_[0]], rtol=1e-6, atol=1e-8
+    )
     found = ml.db.value("SELECT array_agg(logreg_predict(%s, x)) FROM t", literal(coefficients))
     np.testing.assert_allclose(found, peer.predict_proba(x)[:, 1], atol=1e-7)
 
@@ -169,7 +175,9 @@ def test_bad_input(ml_as_shipped):
 def test_predict(ml_as_shipped):
     ml = ml_as_shipped
     query = "SELECT logreg_predict(%s, %s)"
-    assert ml.db.value("SELECT logreg_predict('{1,2}', ARRAY[3])") == pytest.approx(1 / (1 + np.e**-7))
+    assert ml.db.value("SELECT logreg_predict('{1,2}', ARRAY[3])") == pytest.approx(
+        1 / (1 + np.e**-7)
+    )
     for features, expected in [("{1e6}", 1), ("{-1e6}", 0), ("{0}", 0.5), ("{NULL}", None)]:
         assert ml.db.value(query, "{0,1}", features) == expected
     ml.refuses("22023", "2 features need 3 coefficients, not 2", query, "{0,1}", "{1,2}")

@@ -270,7 +270,9 @@ def test_numbers_of_any_type(device):
         ("numeric", "NULL, NULL"),
         ("bigint", "NULL, NULL"),
     ]:
-        create_store(device, "t", f"x {type_name}", rows=f"SELECT unnest(ARRAY[{values}]::{type_name}[])")
+        create_store(
+            device, "t", f"x {type_name}", rows=f"SELECT unnest(ARRAY[{values}]::{type_name}[])"
+        )
         expected = device.value("SELECT array_agg(x::float8) FROM t")
         found = device.value("SELECT found FROM as_doubles('t', 'x')")
         assert found == pytest.approx(expected, rel=1e-14, abs=0, nan_ok=True), type_name
