@@ -1,5 +1,6 @@
 """Queries that run as one kernel, and row functions outside a store."""
 
+import importlib.util
 import itertools
 import math
 import os
@@ -104,20 +105,32 @@ def kernel_seconds(db: Connection, query: str) -> float:
 
 
 def torch_routes(db: Connection, repeats: int, total: float) -> dict[str, Callable[[], float]]:
-    def once(form: str) -> float:
-        ((elapsed, answer),) = db.execute("SELECT * FROM time_torch(%s)", [form]).fetchall()
-        expect_near(f"PyTorch's {form}", answer, total, 1e-2)  # It adds in single precision.
-        return float(elapsed)
-
-    def timed_form(form: str) -> float:
-        return statistics.median(once(form) for _ in range(15))
+    """Not in PL/Python, where torch.compile makes a later parallel query hang."""
+    if not importlib.util.find_spec("torch"):
+        return {}
+    import torch
 
     on_gpu = usable_device() == "gpu"
-    db.execute((PROJECT / "bench/torch_sum.sql").read_bytes())
-    if not value(db, f"SELECT load_tensors('{'cuda' if on_gpu else 'cpu'}', {repeats})"):
-        return {}
-    forms = ["where", "mask", "dot", *(["compiled"] if on_gpu else [])]
-    return {f"PyTorch, {form}": partial(timed_form, form) for form in forms}
+    period = db.execute("SELECT x, y FROM period").fetchall()
+    tensors = [
+        torch.tensor(column, device="cuda" if on_gpu else "cpu").repeat(repeats)
+        for column in zip(*period, strict=True)
+    ]
+    forms = {
+        "where": lambda x, y: torch.where(x > 0.5, x * y, 0.0).sum(),
+        "mask": lambda x, y: (x * y)[x > 0.5].sum(),
+        "dot": lambda x, y: torch.dot(torch.nn.functional.threshold(x, 0.5, 0), y),
+    }
+    if on_gpu:
+        forms["compiled"] = torch.compile(forms["where"])
+
+    def timed_form(name: str) -> float:
+        def once() -> None:  # It adds in single precision.
+            expect_near(f"PyTorch's {name}", forms[name](*tensors).item(), total, 1e-2)
+
+        return statistics.median(seconds(once) for _ in range(15))
+
+    return {f"PyTorch, {name}": partial(timed_form, name) for name in forms}
 
 
 def filtered_sum(db: Connection, rows: int, report: Report) -> None:
@@ -143,7 +156,7 @@ def filtered_sum(db: Connection, rows: int, report: Report) -> None:
     report.faster(ours, postgres, 500)
     report.at_most(ours, floor, 2)
     if not torch:
-        report.skipped("PyTorch", "the server's Python does not have it")
+        report.skipped("PyTorch", "it is not installed")
         return
     report.faster(ours, min(torch[:3], key=lambda each: each.value), 2)
     for compiled in torch[3:]:

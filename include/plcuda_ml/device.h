@@ -5,6 +5,10 @@
 
 #include "plcuda/text.h"
 
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+#define PLCUDA_ML_FROM_AMPERE
+#endif
+
 namespace plcuda_ml {
 
 // Lanes that exchange values are slow on the CPU device, so there each thread works alone. The
@@ -51,6 +55,9 @@ __host__ __device__ constexpr size_t parts_for(size_t items, size_t part) {
 __host__ __device__ constexpr size_t rounded_up(size_t items, size_t part) {
   return parts_for(items, part) * part;
 }
+
+// `count` is not 0.
+__device__ inline uint32_t first_bits(size_t count) { return ~0U >> (32 - Min(count, size_t{32})); }
 
 __device__ inline size_t thread_number() { return size_t{blockIdx.x} * blockDim.x + threadIdx.x; }
 __device__ inline size_t thread_count() { return size_t{gridDim.x} * blockDim.x; }

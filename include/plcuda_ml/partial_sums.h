@@ -18,6 +18,9 @@ inline void fold_records(const double* source, size_t records, size_t length, do
   });
 }
 
+// Enough for plcuda::for_each, with its blocks of 256, to give each core a few.
+inline size_t portable_threads() { return 512 * multiprocessors(); }
+
 // Records of equal length. Each of a kernel's workers fills one.
 class PartialSums {
  public:

@@ -8,10 +8,6 @@
 
 #include "plcuda_ml/device.h"
 
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-#define PLCUDA_ML_HAS_MMA
-#endif
-
 namespace plcuda_ml {
 
 inline constexpr unsigned quad_lanes = 4;
@@ -23,7 +19,7 @@ __device__ inline unsigned place_in_quad() { return own_lane() % quad_lanes; }
 inline constexpr double bfloat_error = 0x1p-8;
 
 __host__ __device__ inline uint32_t bfloat_pair(float low, float high) {
-#ifdef PLCUDA_ML_HAS_MMA
+#ifdef PLCUDA_ML_FROM_AMPERE
   uint32_t pair;
   asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
   return pair;
@@ -71,7 +67,7 @@ __device__ void multiply_by_shuffles(Sum (&sums)[4], uint2 upper, uint2 lower, u
 
 // Adds the dot products of words of bfloat16.
 __device__ inline void multiply(float (&sums)[4], uint2 upper, uint2 lower, uint2 column) {
-#ifdef PLCUDA_ML_HAS_MMA
+#ifdef PLCUDA_ML_FROM_AMPERE
   asm("mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32 "
       "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
       : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
@@ -85,7 +81,7 @@ __device__ inline void multiply(float (&sums)[4], uint2 upper, uint2 lower, uint
 
 // Adds the counts of the bits that are set in both.
 __device__ inline void multiply(int (&sums)[4], uint2 upper, uint2 lower, uint2 column) {
-#ifdef PLCUDA_ML_HAS_MMA
+#ifdef PLCUDA_ML_FROM_AMPERE
   asm("mma.sync.aligned.m16n8k256.row.col.s32.b1.b1.s32.and.popc "
       "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
       : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3])
@@ -98,7 +94,7 @@ __device__ inline void multiply(int (&sums)[4], uint2 upper, uint2 lower, uint2 
 
 // The same for 8 rows by 8 columns of 4 doubles. A lane holds element t of row g and of column g.
 __device__ inline void multiply(double (&sums)[2], double row, double column) {
-#ifdef PLCUDA_ML_HAS_MMA
+#ifdef PLCUDA_ML_FROM_AMPERE
   asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
       : "+d"(sums[0]), "+d"(sums[1])
       : "d"(row), "d"(column));

@@ -51,9 +51,8 @@ void clear_rows_with_nulls(Column column, uint32_t* usable) {
 }
 
 inline void set_first_bits(uint32_t* words, size_t count) {
-  plcuda::for_each(parts_for(count, 32), [=] __device__(size_t i) {
-    words[i] = ~0U >> (32 - Min(count - 32 * i, size_t{32}));
-  });
+  plcuda::for_each(parts_for(count, 32),
+                   [=] __device__(size_t i) { words[i] = first_bits(count - 32 * i); });
 }
 
 inline size_t count_bits(plcuda::view<uint32_t> words) {
@@ -78,14 +77,13 @@ void copy_numbers(plcuda::number_column column, T* target) {
   plcuda::for_each(column.size(), [=] __device__(size_t row) { target[row] = column[row]; });
 }
 
-// Feature by feature, `height` apart.
 template <class Element, class T>
-void copy_arrays(plcuda::array_column<Element> column, Features<T> features, T* target,
-                 size_t height) {
+void copy_arrays(plcuda::array_column<Element> column, Features<T> features, T* target) {
   using Number = std::conditional_t<std::is_same_v<Element, __half>, float, Element>;
-  plcuda::for_each(column.size(), [=] __device__(size_t row) {
-    for (size_t j = 0; features.is_usable(row) && j < features.width; ++j) {
-      target[j * height + row] = static_cast<T>(static_cast<Number>(column.data(row)[j]));
+  plcuda::for_each(column.size() * features.stride, [=] __device__(size_t index) {
+    const size_t row = index / features.stride;
+    if (const size_t j = index % features.stride; j < features.width && features.is_usable(row)) {
+      target[index] = static_cast<T>(static_cast<Number>(column.data(row)[j]));
     }
   });
 }
@@ -111,7 +109,9 @@ class TrainingSet {
   // A NULL in `label` skips a row too.
   TrainingSet(const plcuda::table& store, const plcuda::strings& names,
               plcuda::number_column label = {})
-      : store_(store), names_(names), features_{nullptr, nullptr, store.rows(), 1, 0} {
+      : store_(store), names_(names), features_{nullptr, nullptr,
+                                                nullptr, static_cast<uint32_t>(store.rows()),
+                                                0,       0} {
     if (names.empty()) {
       plcuda::error(bad_argument(), "features must name at least one column");
     }
@@ -121,8 +121,6 @@ class TrainingSet {
     if (!is_array_) {
       take_scalars();
     }
-    device_starts_ = on_device(starts_);
-    features_.starts = device_starts_.data();
   }
 
   const Features<T>& features() const { return features_; }
@@ -148,9 +146,6 @@ class TrainingSet {
   }
 
  private:
-  // So that each copied feature is aligned for wide loads.
-  size_t copy_height() const { return rounded_up(features_.rows, 64); }
-
   template <class Column>
   void skip_nulls(Column column, bool may_have_null_elements = false) {
     if (column.has_nulls() || (may_have_null_elements && column.size() != 0)) {
@@ -180,15 +175,18 @@ class TrainingSet {
       skip_nulls(store_.numbers(name, plcuda::allow_nulls));
     }
     count_usable_rows();
+    std::vector<const T*> columns;
     for (const plcuda::text name : names_) {
       if (store_.has_column<T>(name)) {
-        starts_.push_back(store_.column<T>(name, plcuda::allow_nulls).data());
+        columns.push_back(store_.column<T>(name, plcuda::allow_nulls).data());
       } else {
-        starts_.push_back(copies_.emplace_back(copy_height()).data());
+        columns.push_back(copies_.emplace_back(features_.rows).data());
         copy_numbers(store_.numbers(name, plcuda::allow_nulls), copies_.back().data());
       }
     }
-    features_.width = starts_.size();
+    columns_ = on_device(columns);
+    features_.columns = columns_.data();
+    features_.width = columns.size();
   }
 
   template <class Element>
@@ -197,8 +195,8 @@ class TrainingSet {
     count_usable_rows();
     if (column.is_matrix() && store_.has_matrix<T>(names_[0])) {
       const auto matrix = store_.matrix<T>(names_[0], plcuda::allow_nulls);
-      features_.stride = matrix.stride(0);
-      set_starts(matrix.data(), matrix.width(), 1);
+      set_shape(matrix.width(), matrix.stride(0));
+      features_.first = matrix.data();
       return;
     }
     const uint2 lengths = range_of_lengths(column, features_);
@@ -206,19 +204,18 @@ class TrainingSet {
       plcuda::error(bad_data(), "the arrays in \"%s\" have from %u to %u elements", names_[0],
                     lengths.x, lengths.y);
     }
-    T* const copy = copies_.emplace_back(lengths.x * copy_height()).data();
-    set_starts(copy, lengths.x, copy_height());
-    copy_arrays(column, features_, copy, copy_height());
+    set_shape(lengths.x, rounded_up(lengths.x, sizeof(uint4) / sizeof(T)));
+    T* const copy = copies_.emplace_back(size_t{features_.rows} * features_.stride).data();
+    copy_arrays(column, features_, copy);
+    features_.first = copy;
   }
 
-  void set_starts(const T* first, size_t count, size_t distance) {
-    if (count == 0) {
+  void set_shape(size_t width, size_t stride) {
+    if (width == 0) {
       plcuda::error(bad_data(), "the arrays in \"%s\" are empty", names_[0]);
     }
-    for (size_t j = 0; j < count; ++j) {
-      starts_.push_back(first + j * distance);
-    }
-    features_.width = count;
+    features_.width = width;
+    features_.stride = stride;
   }
 
   plcuda::table store_;
@@ -226,9 +223,8 @@ class TrainingSet {
   Features<T> features_;
   bool is_array_ = false;
   size_t usable_rows_ = 0;
-  std::vector<const T*> starts_;
   std::vector<plcuda::buffer<T>> copies_;
-  plcuda::buffer<const T*> device_starts_;
+  plcuda::buffer<const T*> columns_;
   plcuda::buffer<uint32_t> usable_;
 };
 

@@ -61,7 +61,7 @@ def check(ml, x, queries, k, metric="l2", ids=None, where=None):
         exact = distances(x, query, metric)
         order = np.lexsort((ids, exact))[:k]
         if metric == "cosine":
-            # One minus a double that is near one has few bits left, so sums in another order differ.
+            # One minus a double near one has few bits left, so sums in another order differ.
             close = {"rtol": 2e-7, "atol": 1e-15}
             np.testing.assert_allclose(found_distances, exact[order], **close)
             np.testing.assert_allclose(
@@ -186,8 +186,8 @@ def test_the_metrics_are_those_of_pgvector(ml_as_shipped, random):
     load(ml_as_shipped, x, column="vector(5)")
     for metric, operator in zip(METRICS, ["<->", "<=>", "<#>"], strict=True):
         ours = "SELECT id, distance::text FROM knn('t', 'id', 'v', '[1,2,0,0,-1]'::vector, 300, %s)"
-        theirs = f"""SELECT id, d::text AS shown FROM t, CAST((v {operator} '[1,2,0,0,-1]') + 0 AS real) d
-                     ORDER BY d, id"""
+        theirs = f"""SELECT id, d::text AS shown
+                     FROM t, CAST((v {operator} '[1,2,0,0,-1]') + 0 AS real) AS d ORDER BY d, id"""
         assert db.rows(ours, metric) == db.rows(theirs)
 
 

@@ -58,6 +58,7 @@ def test_only_a_new_shape_is_compiled(twins, cluster):
 
     # The list comes last, where the planner leaves it however long it is.
     query = "SELECT max(x / {0}) FROM t WHERE id < {2} AND k IN ({1})"
+    twins.agree("SELECT max(x) FROM t")  # The first build also notes what the GPU is.
     before = cache()
     node = twins.agree(query.format(2, "1, 2", 9))
     assert min(node["Compile Time"], node["Load Time"], node["Kernel Time"]) > 0

@@ -20,6 +20,7 @@ template <class T>
 __device__ double squared_distance(const Features<T>& features, size_t row, const float* point,
                                    size_t stride = 1) {
   double sum = 0;
+#pragma unroll 8
   for (uint32_t j = 0; j < features.width; ++j) {
     const double difference = static_cast<double>(features(row, j)) - point[j * stride];
     sum += difference * difference;

@@ -4,12 +4,15 @@
 
 #include "plcuda_ml/kmeans/centroids.h"
 #include "plcuda_ml/tensor.h"
+#include "plcuda_ml/tile.h"
 
 namespace plcuda_ml::kmeans {
 
-inline constexpr int no_label = -1;
+// A row that is skipped has the label after the last centroid's.
+inline constexpr int unsure = -1;
 
 inline constexpr unsigned step_features = 16;
+inline constexpr unsigned tile_features = 2 * step_features;
 inline constexpr unsigned group_eighths = 8;
 inline constexpr unsigned group_centroids = 8 * group_eighths;
 
@@ -60,18 +63,30 @@ __device__ Nearest nearest(const Features<T>& features, size_t row, const Scorin
 template <class T>
 void label_exactly(Features<T> features, Scoring scoring, int* labels) {
   plcuda::for_each(rounded_up(features.rows, warp_lanes), [=] __device__(size_t row) {
-    labels[row] = features.is_usable(row) ? nearest(features, row, scoring, 0, 1).label : no_label;
+    labels[row] = features.is_usable(row) ? nearest(features, row, scoring, 0, 1).label
+                                          : static_cast<int>(scoring.count);
   });
 }
 
+// A thread for each label. Its whole warp measures a row that is unsure.
 template <class T>
-__device__ int label_by_warp(const Features<T>& features, size_t row, const Scoring& scoring) {
-  Nearest best = nearest(features, row, scoring, own_lane(), warp_lanes);
-  for (unsigned distance = warp_lanes / 2; distance != 0; distance /= 2) {
-    best.offer(__shfl_xor_sync(all_lanes, best.distance, distance),
-               __shfl_xor_sync(all_lanes, best.label, distance));
+__global__ void settle_unsure(Features<T> features, Scoring scoring, int* labels) {
+  const size_t first = thread_number() - own_lane();
+  if (first >= features.rows) {
+    return;
   }
-  return best.label;
+  for (unsigned rest = __ballot_sync(all_lanes, labels[thread_number()] == unsure); rest != 0;
+       rest &= rest - 1) {
+    const size_t row = first + __ffs(static_cast<int>(rest)) - 1;
+    Nearest best = nearest(features, row, scoring, own_lane(), warp_lanes);
+    for (unsigned distance = warp_lanes / 2; distance != 0; distance /= 2) {
+      best.offer(__shfl_xor_sync(all_lanes, best.distance, distance),
+                 __shfl_xor_sync(all_lanes, best.label, distance));
+    }
+    if (row == thread_number()) {
+      labels[row] = best.label;
+    }
+  }
 }
 
 struct BestTwo {
@@ -99,102 +114,138 @@ struct BestTwo {
 // has four features of a step.
 inline constexpr unsigned quad_rows = 4;
 
-template <class T>
-__device__ void score_group(const Features<T>& features, size_t first_row, const Scoring& scoring,
-                            uint32_t group, BestTwo (&best)[quad_rows],
-                            float (&squares)[quad_rows]) {
-  const uint32_t first_label = group * group_centroids + 2 * place_in_quad();
-  float scores[2][group_eighths][4];
+// A lane's part of the scores of 32 rows for a group of centroids.
+class GroupScores {
+ public:
+  __device__ GroupScores(const Scoring& scoring, uint32_t group, uint32_t steps)
+      : first_label_(group * group_centroids + 2 * place_in_quad()),
+        fragment_(scoring.fragments + size_t{group} * steps * group_eighths * warp_lanes +
+                  own_lane()) {
 #pragma unroll
-  for (unsigned eighth = 0; eighth < group_eighths; ++eighth) {
-    const float2 offsets =
-        __ldg(reinterpret_cast<const float2*>(scoring.offsets + first_label + 8 * eighth));
+    for (size_t eighth = 0; eighth < group_eighths; ++eighth) {
+      const float2 offsets =
+          __ldg(reinterpret_cast<const float2*>(scoring.offsets + first_label_ + 8 * eighth));
 #pragma unroll
-    for (unsigned i = 0; i < 8; ++i) {
-      scores[i / 4][eighth][i % 4] = i % 2 == 0 ? offsets.x : offsets.y;
+      for (unsigned i = 0; i < 8; ++i) {
+        scores_[i / 4][eighth][i % 4] = i % 2 == 0 ? offsets.x : offsets.y;
+      }
     }
   }
 
-  const uint32_t steps = parts_for(features.width, step_features);
-  const uint4* fragment =
-      scoring.fragments + size_t{group} * steps * group_eighths * warp_lanes + own_lane();
-  for (uint32_t step = 0; step < steps; ++step) {
-    const uint32_t feature = step * step_features + 4 * place_in_quad();
-    T values[4][quad_rows];
-#pragma unroll
-    for (unsigned j = 0; j < 4; ++j) {
-      features.load(values[j], first_row, feature + j);
-    }
-    const float4 centre = __ldg(reinterpret_cast<const float4*>(scoring.centre + feature));
+  // Takes the next step, which starts at `feature` in the tile and at `centre`.
+  template <class SomeTile>
+  __device__ void add(SomeTile& tile, unsigned feature, const float* centre) {
+    const float4 own_centre = __ldg(reinterpret_cast<const float4*>(centre) + place_in_quad());
     uint2 leads[quad_rows];
     uint2 rests[quad_rows];
 #pragma unroll
     for (unsigned i = 0; i < quad_rows; ++i) {
-      const float4 x = make_float4(values[0][i] - centre.x, values[1][i] - centre.y,
-                                   values[2][i] - centre.z, values[3][i] - centre.w);
-      squares[i] += x.x * x.x + x.y * x.y + x.z * x.z + x.w * x.w;
+      const auto at = [&](unsigned j) {
+        return tile(own_quad() * quad_rows + i, feature + 4 * place_in_quad() + j);
+      };
+      const float4 x = make_float4(at(0) - own_centre.x, at(1) - own_centre.y, at(2) - own_centre.z,
+                                   at(3) - own_centre.w);
+      squares_[i] = squares_[i] + x.x * x.x + x.y * x.y + x.z * x.z + x.w * x.w;
       const Split low(x.x, x.y);
       const Split high(x.z, x.w);
       leads[i] = make_uint2(low.lead, high.lead);
       rests[i] = make_uint2(low.rest, high.rest);
     }
 #pragma unroll
-    for (unsigned eighth = 0; eighth < group_eighths; ++eighth, fragment += warp_lanes) {
-      const uint4 c = __ldg(fragment);
+    for (unsigned eighth = 0; eighth < group_eighths; ++eighth, fragment_ += warp_lanes) {
+      const uint4 c = __ldg(fragment_);
 #pragma unroll
       for (unsigned i = 0; i < quad_rows; i += 2) {
-        multiply(scores[i / 2][eighth], leads[i], leads[i + 1], make_uint2(c.x, c.y));
-        multiply(scores[i / 2][eighth], leads[i], leads[i + 1], make_uint2(c.z, c.w));
-        multiply(scores[i / 2][eighth], rests[i], rests[i + 1], make_uint2(c.x, c.y));
+        multiply(scores_[i / 2][eighth], leads[i], leads[i + 1], make_uint2(c.x, c.y));
+        multiply(scores_[i / 2][eighth], leads[i], leads[i + 1], make_uint2(c.z, c.w));
+        multiply(scores_[i / 2][eighth], rests[i], rests[i + 1], make_uint2(c.x, c.y));
       }
     }
   }
 
+  __device__ void offer_to(BestTwo (&best)[quad_rows]) const {
 #pragma unroll
-  for (unsigned eighth = 0; eighth < group_eighths; ++eighth) {
+    for (unsigned eighth = 0; eighth < group_eighths; ++eighth) {
 #pragma unroll
-    for (unsigned i = 0; i < 8; ++i) {
-      best[i / 2].offer(scores[i / 4][eighth][i % 4],
-                        static_cast<int>(first_label + 8 * eighth + i % 2));
+      for (unsigned i = 0; i < 8; ++i) {
+        best[i / 2].offer(scores_[i / 4][eighth][i % 4],
+                          static_cast<int>(first_label_ + 8 * eighth + i % 2));
+      }
     }
   }
-}
 
-inline constexpr unsigned labelling_threads = 128;
-
-// A thread for each row.
-template <class T>
-__global__ void __launch_bounds__(labelling_threads, 4)
-    label_by_scores(Features<T> features, Scoring scoring, int* labels) {
-  const size_t row = thread_number();
-  const size_t first_of_warp = row - own_lane();
-  if (first_of_warp >= features.rows) {
-    return;
-  }
-  BestTwo best[quad_rows];
-  float squares[quad_rows];
-  for (uint32_t group = 0; group * group_centroids < scoring.count; ++group) {
-    memset(squares, 0, sizeof squares);
-    score_group(features, row - place_in_quad(), scoring, group, best, squares);
-  }
-
-  int label = no_label;
+  // Of the row that has this lane's number.
+  __device__ float own_length() const {
+    float own = 0;
 #pragma unroll
-  for (unsigned i = 0; i < quad_rows; ++i) {
-    best[i].join_quad();
-    const float length = sqrtf(sum_of_lanes<quad_lanes>(squares[i]));
+    for (unsigned i = 0; i < quad_rows; ++i) {
+      const float sum = sum_of_lanes<quad_lanes>(squares_[i]);
+      own = i == place_in_quad() ? sum : own;
+    }
+    return sqrtf(own);
+  }
+
+ private:
+  uint32_t first_label_;
+  const uint4* fragment_;
+  float scores_[2][group_eighths][4];
+  float squares_[quad_rows] = {};
+};
+
+inline constexpr unsigned labelling_threads = 2 * warp_lanes;
+
+// A warp takes 32 rows at a time, and reads them once for each group of centroids.
+template <class T, bool IsByRows>
+__global__ void __launch_bounds__(labelling_threads, 6)
+    label_by_scores(const __grid_constant__ Features<T> features, Scoring scoring, int* labels) {
+  using Stage = Tile<T, IsByRows, tile_features>;
+  __shared__ Stage stages[labelling_threads / warp_lanes][2];
+
+  const uint32_t tiles = parts_for(features.rows, warp_lanes);
+  const uint32_t warps = thread_count() / warp_lanes;
+  const uint32_t groups = parts_for(scoring.count, group_centroids);
+  struct {
+    uint32_t tile, group, feature;
+  } coming{static_cast<uint32_t>(thread_number() / warp_lanes), 0, 0};
+  DoubleBuffer buffer(stages[threadIdx.x / warp_lanes], [&](Stage& stage) {
+    if (coming.tile < tiles) {
+      stage.start_loading(features, coming.tile * warp_lanes, coming.feature);
+    }
+    if ((coming.feature += tile_features) >= features.width) {
+      coming.feature = 0;
+      if (++coming.group == groups) {
+        coming = {coming.tile + warps, 0, 0};
+      }
+    }
+  });
+
+  for (uint32_t tile = thread_number() / warp_lanes; tile < tiles; tile += warps) {
+    BestTwo best[quad_rows];
+    float length = 0;
+    for (uint32_t group = 0; group < groups; ++group) {
+      GroupScores scores(scoring, group, parts_for(features.width, step_features));
+      for (uint32_t feature = 0; feature < features.width; feature += tile_features) {
+        Stage& stage = buffer.next();
+        scores.add(stage, 0, scoring.centre + feature);
+        if (feature + step_features < features.width) {
+          scores.add(stage, step_features, scoring.centre + feature + step_features);
+        }
+      }
+      scores.offer_to(best);
+      length = scores.own_length();
+    }
+
     const float margin = scoring.margin_slope * length + scoring.margin_base;
-    const int own = best[i].first - best[i].second > margin ? best[i].label : no_label;
-    label = i == place_in_quad() ? own : label;
+    int label = unsure;
+#pragma unroll
+    for (unsigned i = 0; i < quad_rows; ++i) {
+      best[i].join_quad();
+      const int own = best[i].first - best[i].second > margin ? best[i].label : unsure;
+      label = i == place_in_quad() ? own : label;
+    }
+    const size_t row = size_t{tile} * warp_lanes + own_lane();
+    labels[row] = features.is_usable(row) ? label : static_cast<int>(scoring.count);
   }
-  const bool is_usable = features.is_usable(row);
-  for (unsigned unsure = __ballot_sync(all_lanes, is_usable && label == no_label); unsure != 0;
-       unsure &= unsure - 1) {
-    const unsigned lane = __ffs(static_cast<int>(unsure)) - 1;
-    const int exact = label_by_warp(features, first_of_warp + lane, scoring);
-    label = lane == own_lane() ? exact : label;
-  }
-  labels[row] = is_usable ? label : no_label;
 }
 
 // Owns the memory of a Scoring.
@@ -250,7 +301,13 @@ class Scorer {
   template <class T>
   void label(const Features<T>& features, int* labels) const {
     if (uses_tensor_cores()) {
-      label_by_scores<<<parts_for(features.rows, labelling_threads), labelling_threads>>>(
+      constexpr unsigned settling_threads = 128;
+      const auto score =
+          features.is_by_rows() ? label_by_scores<T, true> : label_by_scores<T, false>;
+      const size_t blocks = Min(resident_blocks(score, labelling_threads),
+                                parts_for(features.rows, labelling_threads));
+      score<<<blocks, labelling_threads>>>(features, scoring_, labels);
+      settle_unsure<<<parts_for(features.rows, settling_threads), settling_threads>>>(
           features, scoring_, labels);
     } else {
       label_exactly(features, scoring_, labels);

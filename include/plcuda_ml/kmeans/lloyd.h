@@ -13,7 +13,7 @@ void measure_rows(Features<T> features, const int* labels, const float* centroid
                   double* distances) {
   plcuda::for_each(features.rows, [=] __device__(size_t row) {
     distances[row] =
-        labels[row] != no_label
+        features.is_usable(row)
             ? squared_distance(features, row, centroids + size_t{features.width} * labels[row])
             : -1;
   });
@@ -35,7 +35,7 @@ class Lloyd {
   Lloyd(const TrainingSet<T>& rows, Centroids start)
       : rows_(rows),
         centroids_(std::move(start)),
-        device_centroids_(centroids_.values.size()),
+        device_centroids_(centroids_.values.size() + centroids_.width),
         labels_(rounded_up(rows.features().rows, warp_lanes)),
         totaller_(rows.features(), centroids_.count()) {
     evaluate();
@@ -141,7 +141,7 @@ class Lloyd {
 
   const TrainingSet<T>& rows_;
   Centroids centroids_;
-  plcuda::buffer<float> device_centroids_;
+  plcuda::buffer<float> device_centroids_;  // With one more, for the rows that are skipped.
   plcuda::buffer<int> labels_;
   Totaller<T> totaller_;
   Totals totals_;

@@ -14,8 +14,7 @@ __global__ void list_candidates(plcuda::row_mask filter, plcuda::number_column i
   const size_t first = thread_number() * 32;
   uint32_t wanted = 0;
   if (first < ids.size()) {
-    wanted = filter.is_null() ? ~0U >> (32 - Min(ids.size() - first, size_t{32}))
-                              : filter.words()[thread_number()];
+    wanted = filter.is_null() ? first_bits(ids.size() - first) : filter.words()[thread_number()];
   }
   for (uint32_t rest = wanted; rest != 0; rest &= rest - 1) {
     const unsigned bit = __ffs(static_cast<int>(rest)) - 1;

@@ -23,8 +23,10 @@ struct alignas(16) Neighbour {
     return value;
   }
 
+  // Without branches, which would cost a sort more than they save.
   __device__ bool operator<(const Neighbour& other) const {
-    return key != other.key ? key < other.key : id != other.id ? id < other.id : row < other.row;
+    return (key < other.key) |
+           ((key == other.key) & ((id < other.id) | ((id == other.id) & (row < other.row))));
   }
 
   uint32_t key;
@@ -90,8 +92,22 @@ struct Rankings {
   unsigned room;
 };
 
+// With a thread for each item, which counts those before its own.
+__device__ inline void sort_few(Neighbour* items, unsigned count) {
+  const Neighbour own = items[threadIdx.x];
+  unsigned place = 0;
+  for (unsigned i = 0; threadIdx.x < count && i < count; ++i) {
+    place += items[i] < own ? 1 : 0;
+  }
+  __syncthreads();
+  if (threadIdx.x < count) {
+    items[place] = own;
+  }
+  __syncthreads();
+}
+
 // A bitonic sort by a block. There is room up to the next power of two.
-__device__ inline void sort(Neighbour* items, unsigned count) {
+__device__ inline void sort_many(Neighbour* items, unsigned count) {
   unsigned size = 1;
   while (size < count) {
     size *= 2;
@@ -150,7 +166,11 @@ static __global__ void __launch_bounds__(settling_threads) settle_offers(Ranking
     }
     __syncthreads();
     const unsigned present = count;
-    sort(items, present);
+    if (present <= blockDim.x) {
+      sort_few(items, present);
+    } else {
+      sort_many(items, present);
+    }
     ranking.kept = Min(present, rankings.k);
     if (ranking.kept == rankings.k) {
       ranking.limit = items[rankings.k - 1];

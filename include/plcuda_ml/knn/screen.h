@@ -7,6 +7,7 @@
 // once with_limit has put that limit into the query's Terms. A NaN makes a suspect.
 #pragma once
 
+#include "plcuda_ml/async_copy.h"
 #include "plcuda_ml/knn/scan.h"
 #include "plcuda_ml/tensor.h"
 
@@ -25,6 +26,10 @@ inline constexpr unsigned panel_size = panel_strips * strip_size;
 inline constexpr unsigned step_fragments = panel_strips * warp_lanes;
 
 struct Panels {
+  __device__ uint4* step(size_t panel, uint32_t index) const {
+    return fragments + (panel * steps + index) * step_fragments;
+  }
+
   uint4* fragments;
   Terms* terms;
   uint32_t count;
@@ -39,9 +44,9 @@ __device__ void pack_strip(const Panels& panels, PackerOf packer_of) {
   const size_t index = strip * strip_size + own_quad();
   auto upper = packer_of(index);
   auto lower = packer_of(index + strip_size / 2);
-  uint4* const target = panels.fragments + strip / panel_strips * panels.steps * step_fragments +
-                        strip % panel_strips * warp_lanes + own_lane();
-#pragma unroll 2
+  uint4* const target =
+      panels.step(strip / panel_strips, 0) + strip % panel_strips * warp_lanes + own_lane();
+#pragma unroll 4
   for (uint32_t step = 0; step < panels.steps; ++step) {
     const uint2 a = upper.next(step);
     const uint2 b = lower.next(step);
@@ -92,14 +97,14 @@ struct Suspects {
 
 // sums[strip of rows][8 queries] is what `multiply` gives.
 template <class Sum>
-__device__ void list_suspects(const Sum (&sums)[panel_strips][2 * panel_strips], uint32_t first_row,
-                              uint32_t first_query, const Terms* row_terms,
-                              const Terms* query_terms, const Suspects& suspects) {
+__device__ void list_suspects(const Sum (&sums)[panel_strips][2 * panel_strips], uint2 first_pair,
+                              const Terms* row_terms, const Terms* query_terms,
+                              const Suspects& suspects) {
   const auto row_of = [&](unsigned strip, unsigned i) {
-    return first_row + strip * strip_size + i / 2 * 8 + own_quad();
+    return strip * strip_size + i / 2 * 8 + own_quad();
   };
   const auto query_of = [&](unsigned eighth, unsigned i) {
-    return first_query + eighth * 8 + 2 * place_in_quad() + i % 2;
+    return eighth * 8 + 2 * place_in_quad() + i % 2;
   };
   uint32_t masks[panel_strips] = {};
   unsigned count = 0;
@@ -121,53 +126,93 @@ __device__ void list_suspects(const Sum (&sums)[panel_strips][2 * panel_strips],
   for (unsigned strip = 0; strip < panel_strips; ++strip) {
     for (uint32_t rest = masks[strip]; rest != 0 && place < suspects.room; rest &= rest - 1) {
       const unsigned bit = __ffs(static_cast<int>(rest)) - 1;
-      suspects.pairs[place++] = make_uint2(row_of(strip, bit % 4), query_of(bit / 4, bit % 4));
+      suspects.pairs[place++] = make_uint2(first_pair.x + row_of(strip, bit % 4),
+                                           first_pair.y + query_of(bit / 4, bit % 4));
     }
   }
 }
 
-inline constexpr unsigned screening_threads = 256;
-
-// A warp keeps to one panel of queries, which so stays in its cache, and its neighbours take the
-// same rows at the same time.
 template <class Sum>
-__global__ void __launch_bounds__(screening_threads)
-    find_suspects(Panels rows, Panels queries, Suspects suspects) {
-  const uint32_t warp = thread_number() / warp_lanes;
-  const uint32_t stride = thread_count() / warp_lanes / queries.count;
-  const uint32_t query_panel = warp % queries.count;
-  if (warp / queries.count >= stride) {
-    return;
-  }
-  const size_t panel_fragments = size_t{rows.steps} * step_fragments;
-  for (uint32_t panel = warp / queries.count; panel < rows.count; panel += stride) {
-    const uint4* row_fragments = rows.fragments + panel * panel_fragments + own_lane();
-    const uint4* query_fragments = queries.fragments + query_panel * panel_fragments + own_lane();
-    Sum sums[panel_strips][2 * panel_strips][4] = {};
-#pragma unroll 2
-    for (uint32_t step = 0; step < rows.steps; ++step) {
-      uint4 a[panel_strips];
-      uint4 b[panel_strips];
+__device__ void multiply_panels(Sum (&sums)[panel_strips][2 * panel_strips], const uint4* rows,
+                                const uint4* queries) {
 #pragma unroll
-      for (unsigned strip = 0; strip < panel_strips; ++strip) {
-        a[strip] = __ldg(row_fragments + strip * warp_lanes);
-        b[strip] = __ldg(query_fragments + strip * warp_lanes);
-      }
-      row_fragments += step_fragments;
-      query_fragments += step_fragments;
+  for (unsigned i = 0; i < panel_strips; ++i) {
+    const uint4 a = rows[i * warp_lanes + own_lane()];
+    const uint2 upper = make_uint2(a.x, a.z);
+    const uint2 lower = make_uint2(a.y, a.w);
 #pragma unroll
-      for (unsigned i = 0; i < panel_strips; ++i) {
-        const uint2 upper = make_uint2(a[i].x, a[i].z);
-        const uint2 lower = make_uint2(a[i].y, a[i].w);
-#pragma unroll
-        for (size_t j = 0; j < panel_strips; ++j) {
-          multiply(sums[i][2 * j], upper, lower, make_uint2(b[j].x, b[j].y));
-          multiply(sums[i][2 * j + 1], upper, lower, make_uint2(b[j].z, b[j].w));
-        }
-      }
+    for (size_t j = 0; j < panel_strips; ++j) {
+      const uint4 b = queries[j * warp_lanes + own_lane()];
+      multiply(sums[i][2 * j], upper, lower, make_uint2(b.x, b.y));
+      multiply(sums[i][2 * j + 1], upper, lower, make_uint2(b.z, b.w));
     }
-    list_suspects(sums, panel * panel_size, query_panel * panel_size, rows.terms, queries.terms,
-                  suspects);
+  }
+}
+
+// A block has a warp for each pair of two panels of rows and two of queries.
+inline constexpr unsigned block_panels = 2;
+inline constexpr unsigned screening_threads = block_panels * block_panels * warp_lanes;
+static_assert(screening_threads == step_fragments);
+
+// One step of a block's panels.
+struct Stage {
+  uint4 rows[block_panels][step_fragments];
+  uint4 queries[block_panels][step_fragments];
+};
+
+// A block keeps to its queries, which so stay in its cache, and its neighbours in x take the same
+// rows at the same time. A ring of stages is filled some steps ahead.
+template <class Sum>
+__global__ void __launch_bounds__(screening_threads, 2)
+    find_suspects(Panels rows, Panels queries, Suspects suspects) {
+  constexpr unsigned stages = 4;
+  __shared__ Stage ring[stages];
+  __shared__ Terms row_terms[block_panels * panel_size];
+  __shared__ Terms query_terms[block_panels * panel_size];
+
+  const uint32_t first_queries = blockIdx.x * block_panels;
+  const uint32_t stride = gridDim.y * block_panels;
+  struct {
+    uint32_t panel, step, stage;
+  } coming{blockIdx.y * block_panels, 0, 0};
+  const auto fill = [&] {
+#pragma unroll
+    for (unsigned i = 0; coming.panel < rows.count && i < block_panels; ++i) {
+      Stage& stage = ring[coming.stage % stages];
+      start_copy(&stage.rows[i][threadIdx.x],
+                 rows.step(coming.panel + i, coming.step) + threadIdx.x);
+      start_copy<true>(&stage.queries[i][threadIdx.x],
+                       queries.step(first_queries + i, coming.step) + threadIdx.x);
+    }
+    close_copies();
+    ++coming.stage;
+    if (++coming.step == rows.steps) {
+      coming = {coming.panel + stride, 0, coming.stage};
+    }
+  };
+  for (unsigned i = 1; i < stages; ++i) {
+    fill();
+  }
+  query_terms[threadIdx.x] = queries.terms[first_queries * panel_size + threadIdx.x];
+
+  const unsigned own_rows = threadIdx.x / warp_lanes % block_panels;
+  const unsigned own_queries = threadIdx.x / warp_lanes / block_panels;
+  for (uint32_t panel = blockIdx.y * block_panels; panel < rows.count; panel += stride) {
+    const Terms terms = rows.terms[panel * panel_size + threadIdx.x];
+    Sum sums[panel_strips][2 * panel_strips][4] = {};
+    for (uint32_t step = 0; step < rows.steps; ++step) {
+      wait_for_copies<stages - 2>();
+      __syncthreads();
+      fill();
+      const Stage& stage = ring[coming.stage % stages];
+      multiply_panels(sums, stage.rows[own_rows], stage.queries[own_queries]);
+    }
+    row_terms[threadIdx.x] = terms;
+    __syncthreads();
+    list_suspects(
+        sums,
+        make_uint2((panel + own_rows) * panel_size, (first_queries + own_queries) * panel_size),
+        row_terms + own_rows * panel_size, query_terms + own_queries * panel_size, suspects);
   }
 }
 
@@ -188,18 +233,21 @@ __global__ void __launch_bounds__(screening_threads)
 class PanelStore {
  public:
   PanelStore(size_t items, uint32_t steps)
-      : fragments_(parts_for(items, panel_size) * steps * step_fragments),
-        terms_(rounded_up(items, panel_size)),
+      : fragments_(size_t{panels_for(items)} * steps * step_fragments),
+        terms_(size_t{panels_for(items)} * panel_size),
         steps_(steps) {}
 
   size_t size() const { return terms_.size(); }
 
   Panels first(size_t items) const {
-    return {fragments_.data(), terms_.data(), static_cast<uint32_t>(parts_for(items, panel_size)),
-            steps_};
+    return {fragments_.data(), terms_.data(), panels_for(items), steps_};
   }
 
  private:
+  static uint32_t panels_for(size_t items) {
+    return rounded_up(parts_for(items, panel_size), block_panels);
+  }
+
   plcuda::buffer<uint4> fragments_;
   plcuda::buffer<Terms> terms_;
   uint32_t steps_;
@@ -239,10 +287,10 @@ class Screen {
     queries.terms = limited_.data();
 
     const auto find = find_suspects<typename Space::Sum>;
-    const size_t blocks = Max(resident_blocks(find, screening_threads),
-                              parts_for(size_t{queries.count} * warp_lanes, screening_threads));
-    find<<<blocks, screening_threads>>>(rows, queries, suspects);
-    measure_suspects<<<4 * multiprocessors(), screening_threads>>>(
+    dim3 grid(queries.count / block_panels);
+    grid.y = Max(resident_blocks(find, screening_threads) / grid.x, size_t{1});
+    find<<<grid, screening_threads>>>(rows, queries, suspects);
+    measure_suspects<<<8 * multiprocessors(), screening_threads>>>(
         space_, rankings_.device(), round, rankings_.queries(), suspects);
 
     const size_t found = count_.get(0);

@@ -29,21 +29,28 @@ struct Bytes {
     constexpr unsigned loads = 4;  // In flight at once.
     constexpr unsigned stride = team_lanes * sizeof(uint4);
     const uint32_t wide_size = is_aligned ? size / sizeof(uint4) * sizeof(uint4) : 0;
+    // A row need not start a cache line. So the lanes whose part lies in the next line load it a
+    // turn later, and each line is asked for once.
+    const unsigned delay =
+        (reinterpret_cast<uintptr_t>(data) % stride + place_in_team() * sizeof(uint4)) / stride;
     for (uint32_t start = place_in_team() * sizeof(uint4); start < wide_size;
          start += loads * stride) {
-      uint4 loaded[loads] = {};
+      uint4 loaded[loads + 1] = {};
+      const uint4* const source =
+          reinterpret_cast<const uint4*>(data + start) - size_t{delay} * team_lanes;
 #pragma unroll
-      for (unsigned i = 0; i < loads; ++i) {
-        if (start + i * stride < wide_size) {
-          loaded[i] = __ldcs(reinterpret_cast<const uint4*>(data + start) + size_t{i} * team_lanes);
+      for (unsigned i = 0; i <= loads; ++i) {
+        if (i - delay < loads && start + (i - delay) * stride < wide_size) {
+          loaded[i] = __ldcs(source + size_t{i} * team_lanes);
         }
       }
 #pragma unroll
       for (unsigned i = 0; i < loads; ++i) {
         if (start + i * stride < wide_size) {
+          const uint4 words = delay != 0 ? loaded[i + 1] : loaded[i];
           const size_t offset = size_t{start} + size_t{i} * stride;
-          visit(make_uint2(loaded[i].x, loaded[i].y), offset);
-          visit(make_uint2(loaded[i].z, loaded[i].w), offset + sizeof(uint2));
+          visit(make_uint2(words.x, words.y), offset);
+          visit(make_uint2(words.z, words.w), offset + sizeof(uint2));
         }
       }
     }

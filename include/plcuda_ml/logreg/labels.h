@@ -26,7 +26,7 @@ LabelCounts pack_labels(Features<T> features, plcuda::number_column column,
       ones |= (label == 1 ? 1U : 0U) << bit;
     }
     words[index] = ones;
-    const uint32_t usable = features.usable_from(32 * index);
+    const uint32_t usable = features.usable_word(index);
     return LabelCounts{static_cast<uint32_t>(__popc(zeros & usable)),
                        static_cast<uint32_t>(__popc(ones & usable))};
   });

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "plcuda_ml/logreg/kernels.h"
+#include "plcuda_ml/logreg/warp_sums.h"
 #include "plcuda_ml/partial_sums.h"
 
 namespace plcuda_ml::logreg {
@@ -22,14 +22,14 @@ struct Evaluation {
 // Hessian well conditioned, and makes a constant feature exactly 0.
 template <class T>
 std::vector<double> typical_values(Features<T> features) {
-  const size_t samples = Min(features.rows, size_t{31});
+  const size_t samples = Min(features.rows, 31U);
   const plcuda::buffer<double> sampled(samples * features.width);
   const plcuda::view<double> target = sampled.device();
   plcuda::for_each(target.size(), [=] __device__(size_t index) {
     const size_t end = features.rows * (index % samples + 1) / samples;
     size_t row = features.rows * (index % samples) / samples;
     while (row < end && !features.is_usable(row)) {
-      row += features.usable_from(row) != 0 ? 1 : 32 - row % 32;
+      row += features.usable_word(row / 32) != 0 ? 1 : 32 - row % 32;
     }
     target[index] = row < end ? features(row, index / samples) : NAN;
   });
@@ -48,7 +48,8 @@ template <class T>
 class Likelihood {
  public:
   Likelihood(const Features<T>& features, const uint32_t* labels)
-      : centre_(typical_values(features)),
+      : is_by_rows_(features.is_by_rows()),
+        centre_(typical_values(features)),
         corners_(corners_for(features.width)),
         sides_(parts_for(features.width, square_side)),
         uses_warps_(uses_tensor_cores()),
@@ -100,19 +101,24 @@ class Likelihood {
     return corners;
   }
 
+  template <bool IsDiagonal>
+  auto kernel() const {
+    return is_by_rows_ ? add_up_by_warps<T, true, IsDiagonal>
+                       : add_up_by_warps<T, false, IsDiagonal>;
+  }
+
   size_t workers() const {
-    constexpr size_t threads_for_a_core = 1024;
-    return uses_warps_ ? resident_blocks(add_up_by_warps<T, true>, summing_threads) *
-                             (summing_threads / warp_lanes)
-                       : multiprocessors() * threads_for_a_core;
+    return uses_warps_
+               ? resident_blocks(kernel<true>(), summing_threads) * (summing_threads / warp_lanes)
+               : portable_threads();
   }
 
   template <bool IsDiagonal>
   void launch(size_t first, size_t count) const {
     if (count != 0) {
       const size_t blocks = parts_for(count * sums_.records() * warp_lanes, summing_threads);
-      add_up_by_warps<T, IsDiagonal>
-          <<<blocks, summing_threads>>>(pass_, first, count, sums_.records());
+      const auto add_up = kernel<IsDiagonal>();
+      add_up<<<blocks, summing_threads>>>(pass_, first, count, sums_.records());
     }
   }
 
@@ -140,6 +146,7 @@ class Likelihood {
     return result;
   }
 
+  bool is_by_rows_;
   std::vector<double> centre_;
   std::vector<uint2> corners_;
   size_t sides_;
