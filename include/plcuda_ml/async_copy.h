@@ -6,18 +6,27 @@
 
 namespace plcuda_ml {
 
-// Copies up to 16 aligned bytes, and fills the rest of them with zeros.
+// Copies 16 aligned bytes.
 template <bool IsReadAgain = false>
-__device__ void start_copy(void* target, const void* source, unsigned size = sizeof(uint4)) {
+__device__ void start_copy(void* target, const void* source) {
 #ifdef PLCUDA_ML_FROM_AMPERE
   const auto shared = static_cast<uint32_t>(__cvta_generic_to_shared(target));
   if constexpr (IsReadAgain) {
-    asm volatile("cp.async.ca.shared.global [%0], [%1], 16, %2;" ::"r"(shared), "l"(source),
-                 "r"(size));
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 16;" ::"r"(shared), "l"(source));
   } else {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared), "l"(source),
-                 "r"(size));
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared), "l"(source));
   }
+#else
+  memcpy(target, source, sizeof(uint4));
+#endif
+}
+
+// Copies the first of them, and makes the rest zeros.
+__device__ inline void start_copy(void* target, const void* source, unsigned size) {
+#ifdef PLCUDA_ML_FROM_AMPERE
+  const auto shared = static_cast<uint32_t>(__cvta_generic_to_shared(target));
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared), "l"(source),
+               "r"(size));
 #else
   memset(target, 0, sizeof(uint4));
   memcpy(target, source, size);

@@ -105,11 +105,16 @@ plcuda::buffer<T> on_device(const std::vector<T>& values) {
 }
 
 template <class T>
-std::vector<T> on_host(const plcuda::buffer<T>& values) {
+std::vector<T> on_host(plcuda::view<T> values) {
   std::vector<T> copy(values.size());
   plcuda::check(
       cudaMemcpy(copy.data(), values.data(), values.size_bytes(), cudaMemcpyDeviceToHost));
   return copy;
+}
+
+template <class T>
+std::vector<T> on_host(const plcuda::buffer<T>& values) {
+  return on_host(values.device());
 }
 
 }  // namespace plcuda_ml

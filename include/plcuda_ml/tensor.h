@@ -46,21 +46,23 @@ __host__ __device__ constexpr double summing_error(size_t terms) {
   return static_cast<double>(terms + 16) * 0x1p-22;
 }
 
-template <class Sum, class Product>
-__device__ void multiply_by_shuffles(Sum (&sums)[4], uint2 upper, uint2 lower, uint2 column,
+// A lane's share of a row or a column has 8 bytes.
+template <class Sum, class Share, class Product>
+__device__ void multiply_by_shuffles(Sum (&sums)[4], Share upper, Share lower, Share column,
                                      Product product) {
-  const auto words_of = [](uint2 own, unsigned quad, unsigned place) {
-    const uint64_t words =
-        __shfl_sync(all_lanes, uint64_t{own.y} << 32 | own.x, quad * quad_lanes + place);
-    return make_uint2(static_cast<uint32_t>(words), words >> 32);
+  const auto share_of = [](Share share, unsigned quad, unsigned place) {
+    uint64_t bits = 0;
+    memcpy(&bits, &share, sizeof bits);
+    bits = __shfl_sync(all_lanes, bits, quad * quad_lanes + place);
+    memcpy(&share, &bits, sizeof bits);
+    return share;
   };
   for (unsigned place = 0; place < quad_lanes; ++place) {
-    const uint2 rows[] = {words_of(upper, own_quad(), place), words_of(lower, own_quad(), place)};
-    const uint2 columns[] = {words_of(column, 2 * place_in_quad(), place),
-                             words_of(column, 2 * place_in_quad() + 1, place)};
+    const Share rows[] = {share_of(upper, own_quad(), place), share_of(lower, own_quad(), place)};
+    const Share columns[] = {share_of(column, 2 * place_in_quad(), place),
+                             share_of(column, 2 * place_in_quad() + 1, place)};
     for (unsigned i = 0; i < 4; ++i) {
-      sums[i] +=
-          product(rows[i / 2].x, columns[i % 2].x) + product(rows[i / 2].y, columns[i % 2].y);
+      sums[i] += product(rows[i / 2], columns[i % 2]);
     }
   }
 }
@@ -73,8 +75,9 @@ __device__ inline void multiply(float (&sums)[4], uint2 upper, uint2 lower, uint
       : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
       : "r"(upper.x), "r"(lower.x), "r"(upper.y), "r"(lower.y), "r"(column.x), "r"(column.y));
 #else
-  multiply_by_shuffles(sums, upper, lower, column, [](uint32_t a, uint32_t b) {
-    return floats_of(a).x * floats_of(b).x + floats_of(a).y * floats_of(b).y;
+  multiply_by_shuffles(sums, upper, lower, column, [](uint2 a, uint2 b) {
+    const auto dot = [](float2 x, float2 y) { return x.x * y.x + x.y * y.y; };
+    return dot(floats_of(a.x), floats_of(b.x)) + dot(floats_of(a.y), floats_of(b.y));
   });
 #endif
 }
@@ -88,24 +91,27 @@ __device__ inline void multiply(int (&sums)[4], uint2 upper, uint2 lower, uint2 
       : "r"(upper.x), "r"(lower.x), "r"(upper.y), "r"(lower.y), "r"(column.x), "r"(column.y));
 #else
   multiply_by_shuffles(sums, upper, lower, column,
-                       [](uint32_t a, uint32_t b) { return __popc(a & b); });
+                       [](uint2 a, uint2 b) { return __popc(a.x & b.x) + __popc(a.y & b.y); });
 #endif
 }
 
-// The same for 8 rows by 8 columns of 4 doubles. A lane holds element t of row g and of column g.
-__device__ inline void multiply(double (&sums)[2], double row, double column) {
-#ifdef PLCUDA_ML_FROM_AMPERE
-  asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
-      : "+d"(sums[0]), "+d"(sums[1])
-      : "d"(row), "d"(column));
-#else
-  for (unsigned place = 0; place < quad_lanes; ++place) {
-    const double factor = __shfl_sync(all_lanes, row, own_quad() * quad_lanes + place);
-    for (unsigned i = 0; i < 2; ++i) {
-      sums[i] +=
-          factor * __shfl_sync(all_lanes, column, (2 * place_in_quad() + i) * quad_lanes + place);
-    }
+// The same with 4 doubles, of which a lane holds element t. Hopper has half the speed with the
+// products of 8 rows that the others have.
+__device__ inline void multiply(double (&sums)[4], double upper, double lower, double column) {
+#if defined(PLCUDA_ML_FROM_AMPERE) && __CUDA_ARCH__ >= 900
+  asm("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 "
+      "{%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
+      : "+d"(sums[0]), "+d"(sums[1]), "+d"(sums[2]), "+d"(sums[3])
+      : "d"(upper), "d"(lower), "d"(column));
+#elif defined(PLCUDA_ML_FROM_AMPERE)
+#pragma unroll
+  for (unsigned i = 0; i < 4; i += 2) {
+    asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
+        : "+d"(sums[i]), "+d"(sums[i + 1])
+        : "d"(i == 0 ? upper : lower), "d"(column));
   }
+#else
+  multiply_by_shuffles(sums, upper, lower, column, [](double a, double b) { return a * b; });
 #endif
 }
 

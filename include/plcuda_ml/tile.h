@@ -17,20 +17,32 @@ class alignas(16) Tile {
   // By a warp, from a row and a feature that exist. What is out of range becomes zeros.
   __device__ void start_loading(const Features<T>& features, uint32_t row, uint32_t feature) {
     constexpr unsigned line_lanes = line_length / piece;
-    const uint32_t rows_left = features.rows - row;
-    const uint32_t features_left = features.width - feature;
-    const uint32_t lines_left = IsByRows ? rows_left : features_left;
-    const uint32_t length = IsByRows ? features_left : rows_left;
+    const uint32_t first_line = IsByRows ? row : feature;
+    const uint32_t first_place = IsByRows ? feature : row;
+    const uint32_t lines_left = (IsByRows ? features.rows : features.width) - first_line;
+    const uint32_t places_left = (IsByRows ? features.width : features.rows) - first_place;
     const unsigned place = own_lane() % line_lanes * piece;
-    const unsigned size = place < length ? Min(length - place, piece) * sizeof(T) : 0;
-    const size_t offset = (IsByRows ? feature : row) + (size != 0 ? place : 0);
+    const auto start_of = [&](uint32_t line) {
+      return first_place + (IsByRows ? features.first + size_t{first_line + line} * features.stride
+                                     : features.start_of(first_line + line));
+    };
+    if (lines_left >= line_count && places_left >= line_length) {
 #pragma unroll
-    for (unsigned first = 0; first < line_count; first += warp_lanes / line_lanes) {
-      const unsigned line = first + own_lane() / line_lanes;
-      const uint32_t source_line = (IsByRows ? row : feature) + Min(line, lines_left - 1);
-      const T* const source = IsByRows ? features.first + size_t{source_line} * features.stride
-                                       : features.start_of(source_line);
-      start_copy(&lines_[line][place], source + offset, line < lines_left ? size : 0);
+      for (unsigned first = 0; first < line_count; first += warp_lanes / line_lanes) {
+        const unsigned line = first + own_lane() / line_lanes;
+        start_copy(&lines_[line][place], start_of(line) + place);
+      }
+      return;
+    }
+#pragma unroll 2
+    for (unsigned line = own_lane() / line_lanes; line < line_count;
+         line += warp_lanes / line_lanes) {
+      if (line < lines_left && place < places_left) {
+        start_copy(&lines_[line][place], start_of(line) + place,
+                   Min(places_left - place, piece) * sizeof(T));
+      } else {
+        *reinterpret_cast<uint4*>(&lines_[line][place]) = {};
+      }
     }
   }
 

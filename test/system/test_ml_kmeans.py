@@ -58,6 +58,14 @@ def test_labels_are_exact_whatever_the_data(ml, random, shape):
     check_one_step(ml, ml.load_features(x), x, x[:9])
 
 
+def test_near_ties_across_many_groups_of_centroids(ml, random):
+    """Each centroid has a twin that bfloat16 cannot tell from it, up to 2,000 places away."""
+    first = random.normal(size=(1050, 3)).astype(np.float32)
+    init = np.concatenate([first, np.nextafter(first, np.float32(9))[::-1]])
+    check_one_step(ml, ml.load_features(init), init, init)
+    ml.warned_of()
+
+
 def test_every_numeric_type(ml, random):
     x = random.integers(-500, 500, (300, 6))
     types = ["int2", "int4", "int8", "real", "float8", "numeric"]

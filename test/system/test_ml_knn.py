@@ -124,7 +124,7 @@ def test_sorted_rows_and_any_k(ml, k):
     x = np.linspace([0, 0], [1, 2], 20_000, dtype=np.float32)
     load(ml, x)
     check(ml, x, x[-1:], k)
-    check(ml, x, x[[0, 7000, 7001, -1]], k)
+    check(ml, x, x[[0, 7000, 7001, 9000, -1]], k)
 
 
 def test_a_table_whose_samples_all_mislead(ml):
@@ -133,14 +133,14 @@ def test_a_table_whose_samples_all_mislead(ml):
     x = np.where(rows // 32 % 4 == 0, 1e6, 40_000 - rows).astype(np.float32)[:, None]
     load(ml, x)
     check(ml, x, np.zeros((1, 1), np.float32), 10)
-    check(ml, x, np.zeros((4, 1), np.float32), 10)
+    check(ml, x, np.zeros((5, 1), np.float32), 10)
 
 
 def test_equal_rows_are_ordered_by_id_and_equal_ids_all_come(ml, random):
     x = np.ones((17_000, 2), np.float32)
     ids = random.permutation(len(x)) // 3
     load(ml, x, ids)
-    for count in [1, 4]:
+    for count in [1, 5]:
         check(ml, x, np.zeros((count, 2), np.float32), 20, ids=ids)
 
 

@@ -28,9 +28,11 @@ __device__ double squared_distance(const Features<T>& features, size_t row, cons
   return sum;
 }
 
-template <class T>
-void copy_row(Features<T> features, size_t row, float* point) {
-  plcuda::for_each(features.width, [=] __device__(size_t j) { point[j] = features(row, j); });
+// Rounded to real.
+template <class T, class Number>
+void copy_row(Features<T> features, size_t row, Number* point) {
+  plcuda::for_each(features.width,
+                   [=] __device__(size_t j) { point[j] = static_cast<float>(features(row, j)); });
 }
 
 // A row and what it is chosen by. The first row wins a tie, and a merit below 0 stands for none.

@@ -8,13 +8,15 @@
 
 namespace plcuda_ml::kmeans {
 
-// A row that is skipped has the label after the last centroid's.
-inline constexpr int unsure = -1;
-
 inline constexpr unsigned step_features = 16;
 inline constexpr unsigned tile_features = 2 * step_features;
 inline constexpr unsigned group_eighths = 8;
 inline constexpr unsigned group_centroids = 8 * group_eighths;
+
+// A row that is skipped has the label after the last centroid's. One that is unsure has a negative
+// one for a moment, with these bits for the groups that may have its centroid.
+inline constexpr uint32_t unsure = 1U << 31;
+__device__ inline uint32_t bit_of_group(uint32_t group) { return 1U << group % 31; }
 
 // Two numbers as two bfloat16 each, a leading part and the rest.
 struct Split {
@@ -48,14 +50,16 @@ struct Nearest {
   int label = 0;
 };
 
-// Among every `stride`th centroid.
+// Among every `stride`th centroid of some groups.
 template <class T>
 __device__ Nearest nearest(const Features<T>& features, size_t row, const Scoring& scoring,
-                           unsigned first, unsigned stride) {
+                           uint32_t groups, unsigned first, unsigned stride) {
   Nearest best;
   for (uint32_t label = first; label < scoring.count; label += stride) {
-    best.offer(squared_distance(features, row, scoring.by_feature + label, scoring.count),
-               static_cast<int>(label));
+    if ((groups & bit_of_group(label / group_centroids)) != 0) {
+      best.offer(squared_distance(features, row, scoring.by_feature + label, scoring.count),
+                 static_cast<int>(label));
+    }
   }
   return best;
 }
@@ -63,51 +67,44 @@ __device__ Nearest nearest(const Features<T>& features, size_t row, const Scorin
 template <class T>
 void label_exactly(Features<T> features, Scoring scoring, int* labels) {
   plcuda::for_each(rounded_up(features.rows, warp_lanes), [=] __device__(size_t row) {
-    labels[row] = features.is_usable(row) ? nearest(features, row, scoring, 0, 1).label
+    labels[row] = features.is_usable(row) ? nearest(features, row, scoring, ~0U, 0, 1).label
                                           : static_cast<int>(scoring.count);
   });
 }
 
-// A thread for each label. Its whole warp measures a row that is unsure.
+// A whole warp measures each row that is unsure.
 template <class T>
 __global__ void settle_unsure(Features<T> features, Scoring scoring, int* labels) {
-  const size_t first = thread_number() - own_lane();
-  if (first >= features.rows) {
-    return;
-  }
-  for (unsigned rest = __ballot_sync(all_lanes, labels[thread_number()] == unsure); rest != 0;
-       rest &= rest - 1) {
-    const size_t row = first + __ffs(static_cast<int>(rest)) - 1;
-    Nearest best = nearest(features, row, scoring, own_lane(), warp_lanes);
-    for (unsigned distance = warp_lanes / 2; distance != 0; distance /= 2) {
-      best.offer(__shfl_xor_sync(all_lanes, best.distance, distance),
-                 __shfl_xor_sync(all_lanes, best.label, distance));
-    }
-    if (row == thread_number()) {
-      labels[row] = best.label;
+  for (size_t own = thread_number(); own - own_lane() < features.rows; own += thread_count()) {
+    const int label = labels[own];
+    for (unsigned rest = __ballot_sync(all_lanes, label < 0); rest != 0; rest &= rest - 1) {
+      const unsigned lane = __ffs(static_cast<int>(rest)) - 1;
+      Nearest best = nearest(features, own - own_lane() + lane, scoring,
+                             __shfl_sync(all_lanes, label, lane), own_lane(), warp_lanes);
+      for (unsigned distance = warp_lanes / 2; distance != 0; distance /= 2) {
+        best.offer(__shfl_xor_sync(all_lanes, best.distance, distance),
+                   __shfl_xor_sync(all_lanes, best.label, distance));
+      }
+      if (lane == own_lane()) {
+        labels[own] = best.label;
+      }
     }
   }
 }
 
-struct BestTwo {
-  __device__ void offer(float score, int other_label) {
-    second = fmaxf(second, fminf(first, score));
-    label = score > first ? other_label : label;
-    first = fmaxf(first, score);
-  }
-
-  __device__ void join_quad() {
-#pragma unroll
-    for (unsigned distance = 1; distance < quad_lanes; distance *= 2) {
-      second = fmaxf(second, __shfl_xor_sync(all_lanes, second, distance));
-      offer(__shfl_xor_sync(all_lanes, first, distance),
-            __shfl_xor_sync(all_lanes, label, distance));
+// The best score of a row among some groups.
+struct Leader {
+  __device__ void join(const Leader& later, float margin) {
+    if (later.score - score > margin) {
+      *this = later;
+    } else if (!(score - later.score > margin)) {
+      *this = {fmaxf(score, later.score), -1, groups | later.groups};
     }
   }
 
-  float first = -INFINITY;
-  float second = -INFINITY;
-  int label = 0;
+  float score = -INFINITY;
+  int label = -1;       // Unless it leads by the margin.
+  uint32_t groups = 0;  // With a score within the margin.
 };
 
 // A quad has four neighbouring rows, as two products' upper and lower ones, and each of its lanes
@@ -118,13 +115,14 @@ inline constexpr unsigned quad_rows = 4;
 class GroupScores {
  public:
   __device__ GroupScores(const Scoring& scoring, uint32_t group, uint32_t steps)
-      : first_label_(group * group_centroids + 2 * place_in_quad()),
+      : group_(group),
         fragment_(scoring.fragments + size_t{group} * steps * group_eighths * warp_lanes +
                   own_lane()) {
+    const size_t first = group * group_centroids + 2 * place_in_quad();
 #pragma unroll
     for (size_t eighth = 0; eighth < group_eighths; ++eighth) {
       const float2 offsets =
-          __ldg(reinterpret_cast<const float2*>(scoring.offsets + first_label_ + 8 * eighth));
+          __ldg(reinterpret_cast<const float2*>(scoring.offsets + first + 8 * eighth));
 #pragma unroll
       for (unsigned i = 0; i < 8; ++i) {
         scores_[i / 4][eighth][i % 4] = i % 2 == 0 ? offsets.x : offsets.y;
@@ -163,30 +161,44 @@ class GroupScores {
     }
   }
 
-  __device__ void offer_to(BestTwo (&best)[quad_rows]) const {
+  // Joins this group to the leader of the row that has this lane's number.
+  __device__ void offer_to(Leader& leader, const Scoring& scoring) const {
+    constexpr unsigned one_close = 1U << 16;  // Below it, the sum of their places in the group.
+    float own_best = 0;
+    float own_margin = 0;
+    unsigned own_close = 0;
 #pragma unroll
-    for (unsigned eighth = 0; eighth < group_eighths; ++eighth) {
+    for (unsigned row = 0; row < quad_rows; ++row) {
+      const auto score = [&](unsigned i) { return scores_[row / 2][i / 2][row % 2 * 2 + i % 2]; };
+      float best = score(0);
 #pragma unroll
-      for (unsigned i = 0; i < 8; ++i) {
-        best[i / 2].offer(scores_[i / 4][eighth][i % 4],
-                          static_cast<int>(first_label_ + 8 * eighth + i % 2));
+      for (unsigned i = 1; i < 2 * group_eighths; ++i) {
+        best = fmaxf(best, score(i));
       }
-    }
-  }
-
-  // Of the row that has this lane's number.
-  __device__ float own_length() const {
-    float own = 0;
+      best = fmaxf(best, __shfl_xor_sync(all_lanes, best, 1));
+      best = fmaxf(best, __shfl_xor_sync(all_lanes, best, 2));
+      const float squares = sum_of_lanes<quad_lanes>(squares_[row]) + FLT_MIN;
+      const float margin = scoring.margin_slope * squares * rsqrtf(squares) + scoring.margin_base;
+      unsigned close = 0;
 #pragma unroll
-    for (unsigned i = 0; i < quad_rows; ++i) {
-      const float sum = sum_of_lanes<quad_lanes>(squares_[i]);
-      own = i == place_in_quad() ? sum : own;
+      for (unsigned i = 0; i < 2 * group_eighths; ++i) {
+        if (!(score(i) < best - margin)) {
+          close += one_close + i / 2 * 8 + i % 2;
+        }
+      }
+      close = sum_of_lanes<quad_lanes>(close + close / one_close * 2 * place_in_quad());
+      const bool is_own = row == place_in_quad();
+      own_best = is_own ? best : own_best;
+      own_margin = is_own ? margin : own_margin;
+      own_close = is_own ? close : own_close;
     }
-    return sqrtf(own);
+    const int label = static_cast<int>(group_ * group_centroids + own_close % one_close);
+    leader.join({own_best, own_close / one_close == 1 ? label : -1, bit_of_group(group_)},
+                own_margin);
   }
 
  private:
-  uint32_t first_label_;
+  uint32_t group_;
   const uint4* fragment_;
   float scores_[2][group_eighths][4];
   float squares_[quad_rows] = {};
@@ -220,8 +232,7 @@ __global__ void __launch_bounds__(labelling_threads, 6)
   });
 
   for (uint32_t tile = thread_number() / warp_lanes; tile < tiles; tile += warps) {
-    BestTwo best[quad_rows];
-    float length = 0;
+    Leader leader;
     for (uint32_t group = 0; group < groups; ++group) {
       GroupScores scores(scoring, group, parts_for(features.width, step_features));
       for (uint32_t feature = 0; feature < features.width; feature += tile_features) {
@@ -231,18 +242,9 @@ __global__ void __launch_bounds__(labelling_threads, 6)
           scores.add(stage, step_features, scoring.centre + feature + step_features);
         }
       }
-      scores.offer_to(best);
-      length = scores.own_length();
+      scores.offer_to(leader, scoring);
     }
-
-    const float margin = scoring.margin_slope * length + scoring.margin_base;
-    int label = unsure;
-#pragma unroll
-    for (unsigned i = 0; i < quad_rows; ++i) {
-      best[i].join_quad();
-      const int own = best[i].first - best[i].second > margin ? best[i].label : unsure;
-      label = i == place_in_quad() ? own : label;
-    }
+    const int label = leader.label >= 0 ? leader.label : static_cast<int>(unsure | leader.groups);
     const size_t row = size_t{tile} * warp_lanes + own_lane();
     labels[row] = features.is_usable(row) ? label : static_cast<int>(scoring.count);
   }
@@ -307,8 +309,8 @@ class Scorer {
       const size_t blocks = Min(resident_blocks(score, labelling_threads),
                                 parts_for(features.rows, labelling_threads));
       score<<<blocks, labelling_threads>>>(features, scoring_, labels);
-      settle_unsure<<<parts_for(features.rows, settling_threads), settling_threads>>>(
-          features, scoring_, labels);
+      settle_unsure<<<Min(16 * multiprocessors(), parts_for(features.rows, settling_threads)),
+                      settling_threads>>>(features, scoring_, labels);
     } else {
       label_exactly(features, scoring_, labels);
     }

@@ -50,10 +50,11 @@ ForEachTrial<Choice> draw_rows(Features<T> features, const double* weights, uint
 // What the inertia would be with each of the points as a further centroid.
 template <class T>
 ForEachTrial<double> inertias_with(Features<T> features, const double* distances,
-                                   const float* points) {
+                                   const double* points) {
   return plcuda::reduce(features.rows, ForEachTrial<double>{}, [=] __device__(size_t row) {
     ForEachTrial<double> sums{};
     if (features.is_usable(row)) {
+#pragma unroll 4
       for (uint32_t j = 0; j < features.width; ++j) {
         const double x = features(row, j);
 #pragma unroll
@@ -85,7 +86,7 @@ Centroids seed_centroids(const Features<T>& features, size_t count, uint32_t see
                          size_t all_steps) {
   const size_t width = features.width;
   const plcuda::buffer<float> chosen(count * width);
-  const plcuda::buffer<float> trials(most_trials * width);
+  const plcuda::buffer<double> trials(most_trials * width);
   const plcuda::buffer<double> distances(features.rows);
   for (size_t index = 0; index < count; ++index) {
     report_progress(index, all_steps);

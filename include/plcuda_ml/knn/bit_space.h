@@ -34,6 +34,7 @@ class BitPacker {
 
 struct BitSpace {
   using Sum = int;
+  static constexpr unsigned team_lanes = team_of(2);  // Bit strings are short.
 
   __host__ __device__ uint32_t steps() const { return parts_for(rows.size, bytes_in_step); }
 
@@ -46,7 +47,7 @@ struct BitSpace {
     const char* const other = query(index).data;
     unsigned both = 0;
     unsigned either = 0;
-    rows[row].for_each_of_team([&](uint2 x, size_t offset) {
+    rows[row].for_each_of_team<team_lanes>([&](uint2 x, size_t offset) {
       const uint2 q = *reinterpret_cast<const uint2*>(other + offset);
       both += bit_count(make_uint2(x.x & q.x, x.y & q.y));
       either += bit_count(make_uint2(x.x | q.x, x.y | q.y));

@@ -138,6 +138,7 @@ class FloatPacker {
 template <class T>
 struct FloatSpace {
   using Sum = float;
+  static constexpr unsigned team_lanes = team_of(8);  // A cache line at a time.
 
   __host__ __device__ uint32_t steps() const { return geometry.steps; }
 
@@ -148,7 +149,7 @@ struct FloatSpace {
   // Calls add(element, the query's) for this lane's part of the row.
   template <class Add>
   __device__ void for_each_pair(Bytes row, const double* other, Add add) const {
-    row.for_each_of_team([&](uint2 words, size_t offset) {
+    row.for_each_of_team<team_lanes>([&](uint2 words, size_t offset) {
       const Unpacked<T> x(words);
       const auto q = *reinterpret_cast<const Doubles<Unpacked<T>::size>*>(
           reinterpret_cast<const char*>(other) + offset * (sizeof(double) / sizeof(T)));

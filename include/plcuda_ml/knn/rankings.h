@@ -132,11 +132,10 @@ __device__ inline void sort_many(Neighbour* items, unsigned count) {
   __syncthreads();
 }
 
-inline constexpr unsigned settling_threads = uses_warps ? 256 : 1;
-
 // A block for each query.
-static __global__ void __launch_bounds__(settling_threads) settle_offers(Rankings rankings) {
+static __global__ void __launch_bounds__(1024) settle_offers(Rankings rankings) {
   constexpr unsigned most_sorted = 2 * most_neighbours;
+  constexpr unsigned short_helping = 256;
   __shared__ Neighbour items[most_sorted];
   __shared__ unsigned count;
 
@@ -152,11 +151,11 @@ static __global__ void __launch_bounds__(settling_threads) settle_offers(Ranking
   }
 
   // A short first helping gives a limit that spares most of the rest from being sorted.
-  unsigned helping = Max(256U, 2 * rankings.k) - ranking.kept;
-  for (unsigned first = 0; first < offer_count;
-       first += helping, helping = most_sorted - ranking.kept) {
+  unsigned present = ranking.kept;
+  unsigned helping = Max(short_helping, 2 * rankings.k) - present;
+  for (unsigned first = 0; first < offer_count; first += helping, helping = most_sorted - present) {
     if (threadIdx.x == 0) {
-      count = ranking.kept;
+      count = present;
     }
     __syncthreads();
     for (unsigned i = first + threadIdx.x; i < Min(first + helping, offer_count); i += blockDim.x) {
@@ -165,16 +164,19 @@ static __global__ void __launch_bounds__(settling_threads) settle_offers(Ranking
       }
     }
     __syncthreads();
-    const unsigned present = count;
-    if (present <= blockDim.x) {
-      sort_few(items, present);
-    } else {
-      sort_many(items, present);
-    }
-    ranking.kept = Min(present, rankings.k);
-    if (ranking.kept == rankings.k) {
-      ranking.limit = items[rankings.k - 1];
-      ranking.has_limit = true;
+    present = count;
+    __syncthreads();
+    if (first == 0 || first + helping >= offer_count || present > most_sorted - short_helping) {
+      if (present <= Min(blockDim.x, short_helping)) {
+        sort_few(items, present);
+      } else {
+        sort_many(items, present);
+      }
+      present = ranking.kept = Min(present, rankings.k);
+      if (present == rankings.k) {
+        ranking.limit = items[present - 1];
+        ranking.has_limit = true;
+      }
     }
   }
 
@@ -190,22 +192,42 @@ static __global__ void __launch_bounds__(settling_threads) settle_offers(Ranking
   }
 }
 
-// Owns the memory of some Rankings.
+struct Standing {
+  Trouble trouble;
+  std::vector<Neighbour> best;
+};
+
+// Owns the memory of some Rankings. It is one piece, so that one copy fetches the Standing.
 class RankingStore {
  public:
   RankingStore(size_t queries, unsigned k, unsigned room, Ids ids)
-      : rankings_(queries),
-        best_(queries * k),
-        offers_(queries * room),
-        trouble_(1),
-        view_{rankings_.data(), best_.data(), offers_.data(), trouble_.data(), ids, k, room} {}
+      : queries_(queries), memory_(1 + queries * (k + room + sizeof(Ranking) / sizeof(Neighbour))) {
+    static_assert(sizeof(Trouble) <= sizeof(Neighbour));
+    Neighbour* const best = memory_.data() + 1;
+    Neighbour* const offers = best + queries * k;
+    view_ = {reinterpret_cast<Ranking*>(offers + queries * room),
+             best,
+             offers,
+             reinterpret_cast<Trouble*>(memory_.data()),
+             ids,
+             k,
+             room};
+  }
 
   const Rankings& device() const { return view_; }
-  unsigned queries() const { return rankings_.size(); }
+  unsigned queries() const { return queries_; }
 
-  void settle() const { settle_offers<<<queries(), settling_threads>>>(view_); }
-  Trouble trouble() const { return trouble_.get(0); }
-  std::vector<Neighbour> best() const { return on_host(best_); }
+  void settle() const {
+    const unsigned threads = !uses_warps ? 1 : view_.k <= 128 ? 256 : 1024;
+    settle_offers<<<queries_, threads>>>(view_);
+  }
+
+  Standing standing() const {
+    Standing standing{{}, on_host(memory_.device().first(1 + size_t{queries_} * view_.k))};
+    memcpy(&standing.trouble, standing.best.data(), sizeof(Trouble));
+    standing.best.erase(standing.best.begin());
+    return standing;
+  }
 
   // The limits stay, so fewer rows will be offered this time.
   void start_again() const {
@@ -217,11 +239,9 @@ class RankingStore {
   }
 
  private:
-  plcuda::buffer<Ranking> rankings_;
-  plcuda::buffer<Neighbour> best_;
-  plcuda::buffer<Neighbour> offers_;
-  plcuda::buffer<Trouble> trouble_;
-  Rankings view_;
+  unsigned queries_;
+  plcuda::buffer<Neighbour> memory_;
+  Rankings view_{};
 };
 
 }  // namespace plcuda_ml::knn

@@ -16,13 +16,15 @@ struct Candidates {
   uint32_t count;
 };
 
+inline constexpr unsigned skip_shift = 36;  // Exact for 2^27 tiles and a growth of up to 64.
+
 // Some tiles of the candidates.
 struct Round {
   // `tile` counts within the round.
   __device__ uint32_t row(uint32_t tile, unsigned offset) const {
     const uint32_t turn = first + tile;
-    const uint32_t multiple = growth != 0 ? turn + turn / (growth - 1) + 1 : turn;
-    const size_t index = size_t{multiple} * step * tile_rows + offset;
+    const uint32_t skipped = skips != 0 ? (turn * skips >> skip_shift) + 1 : 0;
+    const size_t index = size_t{(turn + skipped) * step} * tile_rows + offset;
     if (tile >= tiles || index >= candidates.count) {
       return no_row;
     }
@@ -34,12 +36,12 @@ struct Round {
   }
 
   Round part(uint32_t start, uint32_t size) const {
-    return {candidates, step, growth, first + start, Min(size, tiles - start)};
+    return {candidates, step, skips, first + start, Min(size, tiles - start)};
   }
 
   Candidates candidates;
-  uint32_t step;    // It has the tiles whose number is a multiple of this,
-  uint32_t growth;  // but not of this times that, unless it is 0.
+  uint32_t step;   // It has the tiles whose number is a multiple of this,
+  uint64_t skips;  // less those of earlier rounds: so many for each turn, in fixed point.
   uint32_t first;
   uint32_t tiles;
 };
@@ -60,9 +62,10 @@ inline std::vector<Round> plan_rounds(Candidates candidates, unsigned growth, un
     step *= growth;
   }
   std::vector<Round> rounds{{candidates, step, 0, 0, multiples(step)}};
+  const uint64_t skips = parts_for(uint64_t{1} << skip_shift, growth - 1);
   for (; step > 1; step /= growth) {
     rounds.push_back(
-        {candidates, step / growth, growth, 0, multiples(step / growth) - multiples(step)});
+        {candidates, step / growth, skips, 0, multiples(step / growth) - multiples(step)});
   }
   return rounds;
 }

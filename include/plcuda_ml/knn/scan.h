@@ -15,20 +15,22 @@ template <class Space>
 __device__ void measure_and_offer(const Space& space, const Rankings& rankings, const Round& round,
                                   uint32_t row, unsigned query) {
   const Measure measure = space.measure(row != no_row ? row : round.any_row(), query);
-  if (place_in_team() == 0 && row != no_row) {
+  if (threadIdx.x % Space::team_lanes == 0 && row != no_row) {
     rankings.offer(query, row, measure);
   }
 }
 
 // Neighbouring blocks take the same tiles for different queries, and so find them in the cache.
 template <class Space>
-__global__ void __launch_bounds__(tile_rows* team_lanes)
+__global__ void __launch_bounds__(tile_rows* Space::team_lanes,
+                                  uses_warps ? 40 / Space::team_lanes : 1)
     scan_tiles(Space space, Rankings rankings, Round round, unsigned queries,
                unsigned block_tiles) {
   const uint32_t first = blockIdx.x / queries * block_tiles;
   const unsigned query = blockIdx.x % queries;
   for (uint32_t tile = first; tile < Min(first + block_tiles, round.tiles); ++tile) {
-    measure_and_offer(space, rankings, round, round.row(tile, threadIdx.x / team_lanes), query);
+    measure_and_offer(space, rankings, round, round.row(tile, threadIdx.x / Space::team_lanes),
+                      query);
   }
 }
 
@@ -45,8 +47,8 @@ class Scan {
     const size_t blocks_to_fill = 16 * multiprocessors();
     const unsigned block_tiles = Min(parts_for(round.tiles, blocks_to_fill), size_t{8});
     scan_tiles<<<parts_for(round.tiles, block_tiles) * rankings_.queries(),
-                 tile_rows * team_lanes>>>(space_, rankings_.device(), round, rankings_.queries(),
-                                           block_tiles);
+                 tile_rows * Space::team_lanes>>>(space_, rankings_.device(), round,
+                                                  rankings_.queries(), block_tiles);
     return round.tiles;
   }
 

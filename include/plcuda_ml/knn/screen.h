@@ -220,6 +220,7 @@ template <class Space>
 __global__ void __launch_bounds__(screening_threads)
     measure_suspects(Space space, Rankings rankings, Round round, unsigned queries,
                      Suspects suspects) {
+  constexpr unsigned team_lanes = Space::team_lanes;
   const size_t count = *suspects.count <= suspects.room ? *suspects.count : 0;
   for (size_t i = thread_number() / team_lanes; i < rounded_up(count, warp_lanes / team_lanes);
        i += thread_count() / team_lanes) {

@@ -62,17 +62,15 @@ struct Progress {
 
 // A Method is a Scan or a Screen.
 template <class Method>
-Trouble visit_rows(Method method, const RankingStore& rankings, const std::vector<Round>& rounds,
-                   Progress progress) {
+Standing visit_rows(Method method, const RankingStore& rankings, const std::vector<Round>& rounds,
+                    Progress progress) {
   for (;;) {
     size_t done = progress.done;
     for (const Round& round : rounds) {
       for (uint32_t start = 0; start < round.tiles;) {
         // Launches must not run far ahead of the device, where a cancel could not reach them.
         if (start != 0) {
-          if (const Trouble trouble = rankings.trouble(); trouble.unsound_row != 0) {
-            return trouble;
-          }
+          plcuda::check(cudaStreamSynchronize(nullptr));
         }
         report_progress(done, progress.total);
         const uint32_t tiles = method.advance(round.part(start, round.tiles));
@@ -81,16 +79,16 @@ Trouble visit_rows(Method method, const RankingStore& rankings, const std::vecto
         done += size_t{tiles} * rankings.queries();
       }
     }
-    if (const Trouble trouble = rankings.trouble();
-        trouble.unsound_row != 0 || trouble.has_lost_offers == 0) {
-      return trouble;
+    if (Standing standing = rankings.standing();
+        standing.trouble.unsound_row != 0 || standing.trouble.has_lost_offers == 0) {
+      return standing;
     }
     rankings.start_again();
   }
 }
 
 // Packing the rows for tensor cores costs about as much as scanning them for this many queries.
-inline constexpr size_t least_screened_queries = 4;
+inline constexpr size_t least_screened_queries = 5;
 inline constexpr size_t least_screened_pairs = size_t{1} << 16;
 inline constexpr size_t most_queries_in_batch = 1024;
 
@@ -136,7 +134,7 @@ Answer search(const Request& request, const Vectors<T>& rows, Metric metric, con
     const RankingStore rankings(count, k, Min(room_for_offers(k, growth), tiles * tile_rows), ids);
     const Progress progress{first * tiles, query_count * tiles};
     const std::vector<Round> rounds = plan_rounds(candidates, growth, rankings.device().room);
-    const Trouble trouble =
+    const auto [trouble, best] =
         is_screened ? visit_rows(Screen(batch.space(), rankings, candidates.count), rankings,
                                  rounds, progress)
                     : visit_rows(Scan(batch.space(), rankings), rankings, rounds, progress);
@@ -144,7 +142,7 @@ Answer search(const Request& request, const Vectors<T>& rows, Metric metric, con
       refuse_row(request, ids, rows, trouble.unsound_row - 1);
     }
     size_t place = first * k;
-    for (const Neighbour& neighbour : rankings.best()) {
+    for (const Neighbour& neighbour : best) {
       answer.query[place] = static_cast<int>(place / k + 1);
       answer.id[place] = neighbour.id;
       answer.distance[place++] = neighbour.distance();

@@ -5,10 +5,8 @@
 
 namespace plcuda_ml::knn {
 
-// The lanes that read one row together, a cache line at a time.
-inline constexpr unsigned team_lanes = uses_warps ? 8 : 1;
-
-__device__ inline unsigned place_in_team() { return threadIdx.x % team_lanes; }
+// The lanes that read one row together.
+constexpr unsigned team_of(unsigned lanes) { return uses_warps ? lanes : 1; }
 
 struct Bytes {
   // Eight of them, with zeros past the end.
@@ -24,24 +22,24 @@ struct Bytes {
   }
 
   // Shares them out among a team, as visit(words, offset).
-  template <class Visit>
+  template <unsigned TeamLanes, class Visit>
   __device__ void for_each_of_team(Visit visit) const {
+    const unsigned member = threadIdx.x % TeamLanes;
     constexpr unsigned loads = 4;  // In flight at once.
-    constexpr unsigned stride = team_lanes * sizeof(uint4);
+    constexpr unsigned stride = TeamLanes * sizeof(uint4);
     const uint32_t wide_size = is_aligned ? size / sizeof(uint4) * sizeof(uint4) : 0;
     // A row need not start a cache line. So the lanes whose part lies in the next line load it a
     // turn later, and each line is asked for once.
     const unsigned delay =
-        (reinterpret_cast<uintptr_t>(data) % stride + place_in_team() * sizeof(uint4)) / stride;
-    for (uint32_t start = place_in_team() * sizeof(uint4); start < wide_size;
-         start += loads * stride) {
+        (reinterpret_cast<uintptr_t>(data) % stride + member * sizeof(uint4)) / stride;
+    for (uint32_t start = member * sizeof(uint4); start < wide_size; start += loads * stride) {
       uint4 loaded[loads + 1] = {};
       const uint4* const source =
-          reinterpret_cast<const uint4*>(data + start) - size_t{delay} * team_lanes;
+          reinterpret_cast<const uint4*>(data + start) - size_t{delay} * TeamLanes;
 #pragma unroll
       for (unsigned i = 0; i <= loads; ++i) {
         if (i - delay < loads && start + (i - delay) * stride < wide_size) {
-          loaded[i] = __ldcs(source + size_t{i} * team_lanes);
+          loaded[i] = __ldg(source + size_t{i} * TeamLanes);
         }
       }
 #pragma unroll
@@ -55,8 +53,8 @@ struct Bytes {
       }
     }
 #pragma unroll 1
-    for (uint32_t offset = wide_size + place_in_team() * sizeof(uint2); offset < size;
-         offset += team_lanes * sizeof(uint2)) {
+    for (uint32_t offset = wide_size + member * sizeof(uint2); offset < size;
+         offset += TeamLanes * sizeof(uint2)) {
       visit(words(offset), offset);
     }
   }

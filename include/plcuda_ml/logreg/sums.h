@@ -9,7 +9,7 @@ namespace plcuda_ml::logreg {
 inline constexpr unsigned square_side = 16;
 
 // Sums over rows, with r = y - p and w = p (1 - p). The scalars and vectors are filled only for a
-// square on the diagonal, and of its products only those on or above its own.
+// square on the diagonal.
 struct Square {
   double products[square_side][square_side];  // w x x
   double weighted[square_side];               // w x

@@ -59,15 +59,13 @@ struct SquarePart {
     for (unsigned i = 0; i < lane_rows; ++i) {
       const double residual =
           __shfl_sync(all_lanes, own_residual, i * quad_lanes + place_in_quad());
+      const double weight = Tally::weight_of(residual);
+      const double factors[] = {weight * left.x[0][i], weight * left.x[1][i]};
 #pragma unroll
       for (unsigned a = 0; a < 2; ++a) {
-        const double factor = Tally::weight_of(residual) * left.x[a][i];
         gradient[a] += residual * left.x[a][i];
-        weighted[a] += factor;
-#pragma unroll
-        for (unsigned b = IsDiagonal ? a : 0; b < 2; ++b) {
-          multiply(products[a][b], factor, right.x[b][i]);
-        }
+        weighted[a] += factors[a];
+        multiply(products[a], factors[0], factors[1], right.x[a][i]);
       }
     }
   }
@@ -75,8 +73,8 @@ struct SquarePart {
   __device__ void write(Square& square) const {
 #pragma unroll
     for (unsigned i = 0; i < 8; ++i) {
-      square.products[i / 4 * 8 + own_quad()][i / 2 % 2 * 8 + 2 * place_in_quad() + i % 2] =
-          products[i / 4][i / 2 % 2][i % 2];
+      square.products[i / 2 % 2 * 8 + own_quad()][i / 4 * 8 + 2 * place_in_quad() + i % 2] =
+          products[i / 4][i % 4];
     }
 #pragma unroll
     for (unsigned a = 0; IsDiagonal && a < 2; ++a) {
@@ -89,7 +87,7 @@ struct SquarePart {
     }
   }
 
-  double products[2][2][2] = {};
+  double products[2][4] = {};
   double gradient[2] = {};
   double weighted[2] = {};
 };
