@@ -180,9 +180,9 @@ def haversine(db: Connection, rows: int, report: Report) -> None:
     report.at_most(ours, floor)
 
 
-def new_shapes(db: Connection, report: Report) -> None:
+def new_shapes(cluster: Cluster, db: Connection, report: Report) -> None:
     """With no GPU, NVRTC still compiles, and PostgreSQL then answers."""
-    if not find_cuda_home():
+    if not (toolkit := find_cuda_home()):
         report.skipped("A query shape seen for the first time", "needs the CUDA toolkit")
         return
     create_store(db, "few", COLUMNS, durable=False)
@@ -196,9 +196,18 @@ def new_shapes(db: Connection, report: Report) -> None:
         return first - second
 
     queries = {"the sum": SUM.format("few"), "haversine": NEAR.format("few", "haversine")}
-    timings = figures({name: partial(added_seconds, query) for name, query in queries.items()})
+    nvrtc = [cluster.installation.pkglibdir / "plcuda/plcuda-nvrtc", toolkit / "lib64"]
+    bare = [*nvrtc, PROJECT / "bench/bare_haversine.cu", cluster.home / "bare.cubin", "-arch=sm_90"]
+    *timings, floor = figures(
+        {
+            **{name: partial(added_seconds, query) for name, query in queries.items()},
+            "NVRTC on a bare haversine kernel": lambda: seconds(
+                lambda: subprocess.check_call(bare)
+            ),
+        }
+    )
     db.execute("RESET plcuda.pushdown_min_rows; RESET plcuda.device_type")
-    report.section("What a query shape adds when it is seen for the first time", *timings)
+    report.section("What a query shape adds when it is seen for the first time", *timings, floor)
     for timing in timings:
         report.at_most(timing, Figure(f"300 ms, for {timing.name}", 0.3), 1)
 
@@ -237,7 +246,7 @@ def run(cluster: Cluster, report: Report) -> None:
         sections: dict[str, Callable[[Connection], None]] = {
             "A filtered sum": lambda db: filtered_sum(db, rows, report),
             "Haversine": lambda db: haversine(db, rows, report),
-            "New shapes": lambda db: new_shapes(db, report),
+            "New shapes": lambda db: new_shapes(cluster, db, report),
             "Heap rows": lambda db: heap_rows(db, report),
         }
         for title, section in sections.items():
