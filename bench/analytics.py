@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 import plcuda
 from bench.calls import value
 from bench.report import Figure, Report, figures, seconds
-from bench.stores import DATABASE, create_store, expect, scratch_database
+from bench.stores import DATABASE, create_store, expect, scratch_database, server_seconds, statement
 from tools.cluster import PROJECT, Cluster, Connection
 from tools.gpu import usable_device
 
@@ -123,17 +123,6 @@ class Contest:
         with plcuda.open(self.db, store, [column]) as snapshot:
             return torch.as_tensor(snapshot[column], device=snapshot.device)
 
-    def statement(self, query: str, *parameters: bytes) -> Callable[[], Any]:
-        """Parsed and planned anew each time. The time ends when all its rows have arrived."""
-
-        def run() -> Any:
-            formats = [1] * len(parameters)
-            result = self.db.pgconn.exec_params(query.encode(), parameters, None, formats)
-            expect(query, result.error_message, b"")
-            return result
-
-        return run
-
     def reading(self, size: int) -> dict[str, Callable[[], float]]:
         query = f"SELECT pure_read_seconds({size // TILE_BYTES * TILE_BYTES})"
         return {"reading the data once": partial(value, self.db, query)}
@@ -154,7 +143,7 @@ class Contest:
         def timed(action: Callable[[], Any], repeats: int) -> float:
             return statistics.median(seconds(action) for _ in range(repeats)) / steps
 
-        repeats = 5 if ON_GPU and steps == 1 else 1
+        repeats = 9 if ON_GPU and steps == 1 else 1
         actions = {name: partial(timed, action, repeats) for name, action in (ours | peers).items()}
         timings = figures(actions | floors, rounds=3)
         self.report.section(title, *timings)
@@ -171,7 +160,7 @@ class Contest:
         queries = np.random.default_rng(1).standard_normal((MANY_QUERIES, 128), np.float32)
         search = f"SELECT * FROM plcuda_ml.knn('vectors', 'id', 'v', $1, {K}{{}})"
         for given, factor in [(queries[:1], 2), (queries, 4)]:
-            ours = self.statement(search.format(""), binary_array(given))
+            ours = statement(self.db, search.format(""), binary_array(given))
             forms = peers.knn(x, x.new_tensor(given), K)
             result = ours()
             found = {(i // K, int(result.get_value(i, 1))) for i in range(result.ntuples)}
@@ -186,14 +175,16 @@ class Contest:
             if floors:
                 self.report.at_most(timings[0], timings[-1], 1.3 if is_one and ON_GPU else None)
             if is_one:
-                where = ", 'l2', plcuda.gstore_where('vectors', 'tenant = $1', 7)"
-                filtered = self.statement(search.format(where), binary_array(given))
-                expect("the filtered search", filtered().ntuples, K)
-                (narrow,) = figures(
-                    {"with a filter that passes 1%": partial(seconds, filtered)}, 25
-                )
-                self.report.show(narrow)
-                self.report.faster(narrow, Figure("without", timings[0].value), 3)
+                self.one_query(search, given, timings[0])
+
+    def one_query(self, search: str, query: NDArray[Any], whole: Figure) -> None:
+        where = ", 'l2', plcuda.gstore_where('vectors', 'tenant = $1', 7)"
+        filtered = statement(self.db, search.format(where), binary_array(query))
+        expect("the filtered search", filtered().ntuples, K)
+        as_text = search.format("").replace("$1", f"'{{{','.join(map(str, query[0]))}}}'")
+        (narrow,) = figures({"with a filter that passes 1%": partial(seconds, filtered)}, 25)
+        self.report.show(Figure("inside the server", server_seconds(self.db, as_text)), narrow)
+        self.report.faster(narrow, Figure("without", whole.value), 3)
 
     def tanimoto(self) -> None:
         from bench import analytics_peers as peers
@@ -201,7 +192,7 @@ class Contest:
         packed = self.tensor("prints", "v")
         queries = fingerprints(np.random.default_rng(1), MANY_QUERIES)
         search = f"SELECT * FROM plcuda_ml.knn_bits('prints', 'id', 'v', $1, {K})"
-        ours = self.statement(search, binary_bits(queries))
+        ours = statement(self.db, search, binary_bits(queries))
         forms = peers.tanimoto(packed, packed.new_tensor(queries), K)
         result = ours()
         for i, rows in enumerate(forms["PyTorch"]()):
@@ -214,7 +205,9 @@ class Contest:
     def trainings(self, query: str, kind: str, width: int, *given: bytes) -> dict[str, Any]:
         layouts = {"columns": ("s", ",".join(scalars(width))), "an array": ("_arrays", "x")}
         return {
-            f"plcuda_ml, from {name}": self.statement(query.format(kind + ending, names), *given)
+            f"plcuda_ml, from {name}": statement(
+                self.db, query.format(kind + ending, names), *given
+            )
             for name, (ending, names) in layouts.items()
         }
 
@@ -240,7 +233,7 @@ class Contest:
             )
             self.compare(title, ours, forms, self.reading(ROWS * 128), 5, steps)
         seeding = f"SELECT plcuda_ml.kmeans_train('point_arrays', '{{x}}', {CLUSTERS}, 0)"
-        self.report.show(*figures({"k-means++": partial(seconds, self.statement(seeding))}, 1))
+        self.report.show(*figures({"k-means++": partial(seconds, statement(self.db, seeding))}, 1))
 
     def newton(self) -> None:
         from bench import analytics_peers as peers

@@ -16,7 +16,15 @@ from pathlib import Path
 
 from bench.calls import value
 from bench.report import Figure, Report, figures, medians, seconds
-from bench.stores import DATABASE, checked_seconds, create_store, expect, scratch_database
+from bench.stores import (
+    DATABASE,
+    checked_seconds,
+    create_store,
+    expect,
+    scratch_database,
+    server_seconds,
+    statement,
+)
 from tools.cluster import PROJECT, Cluster, Connection
 from tools.gpu import usable_device
 from tools.toolkit import find_cuda_home
@@ -85,14 +93,14 @@ def expect_near(what: str, answer: float, expected: float, tolerance: float = 1e
 def timed(
     db: Connection, query: str, expected: tuple[float, ...], repeats: int = 1
 ) -> Callable[[], float]:
-    """Whole statements, each parsed and planned anew."""
+    run = statement(db, query)
 
     def once() -> float:
         start = time.perf_counter()
-        (row,) = db.execute(query.encode(), prepare=False).fetchall()
+        result = run()
         elapsed = time.perf_counter() - start
-        for answer, right in zip(row[: len(expected)], expected, strict=True):
-            expect_near(query, answer, right)
+        for column, right in enumerate(expected):
+            expect_near(query, float(result.get_value(0, column)), right)
         return elapsed
 
     return lambda: statistics.median(once() for _ in range(repeats))
@@ -139,6 +147,8 @@ def filtered_sum(db: Connection, rows: int, report: Report) -> None:
     timings = figures(
         {
             "plcuda": timed(db, SUM.format("trips"), (total,), 25),
+            "the same inside the server": partial(server_seconds, db, SUM.format("trips")),
+            "SELECT 1": timed(db, "SELECT 1", (1,), 25),
             "its kernel, with the launch and the fetch": partial(
                 kernel_seconds, db, SUM.format("trips")
             ),
@@ -151,7 +161,7 @@ def filtered_sum(db: Connection, rows: int, report: Report) -> None:
         },
         rounds=5,
     )
-    ours, _, floor, postgres, *torch = timings
+    ours, _, _, _, floor, postgres, *torch = timings
     report.section(f"{SUM.format('trips')}, on {rows:,} rows", *timings)
     report.faster(ours, postgres, 500)
     report.at_most(ours, floor, 2)
@@ -197,12 +207,12 @@ def new_shapes(cluster: Cluster, db: Connection, report: Report) -> None:
 
     queries = {"the sum": SUM.format("few"), "haversine": NEAR.format("few", "haversine")}
     nvrtc = [cluster.installation.pkglibdir / "plcuda/plcuda-nvrtc", toolkit / "lib64"]
-    bare = [*nvrtc, PROJECT / "bench/bare_haversine.cu", cluster.home / "bare.cubin", "-arch=sm_90"]
+    bare = [*nvrtc, PROJECT / "bench/bare_haversine.cu", cluster.home / "bare.cubin"]
     *timings, floor = figures(
         {
             **{name: partial(added_seconds, query) for name, query in queries.items()},
             "NVRTC on a bare haversine kernel": lambda: seconds(
-                lambda: subprocess.check_call(bare)
+                lambda: subprocess.check_call([*map(str, bare), "-arch=sm_90"])
             ),
         }
     )

@@ -1,8 +1,10 @@
 """What the suites for gstore_fdw share: a database, rows with known sums, and checked timings."""
 
+import statistics
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from bench.calls import value
 from tools.cluster import Cluster, Connection
@@ -70,6 +72,32 @@ def narrow_sum(count: int) -> int:
 def expect(what: str, answer: object, expected: object) -> None:
     if answer != expected:
         raise AssertionError(f"{what} gave {answer}, not {expected}")
+
+
+def statement(db: Connection, query: str, *parameters: bytes) -> Callable[[], Any]:
+    """Parsed and planned anew each time. It goes straight to libpq, since psycopg's own work would
+    take as long as a quick one, and returns when all the rows have arrived."""
+
+    def run() -> Any:
+        result = db.pgconn.exec_params(query.encode(), parameters, None, [1] * len(parameters))
+        expect(query, result.error_message, b"")
+        return result
+
+    return run
+
+
+def server_seconds(db: Connection, query: str, repeats: int = 25) -> float:
+    """The median time of a whole statement that is run with no client to wake."""
+    db.execute(
+        """CREATE OR REPLACE FUNCTION pg_temp.seconds_of(query text) RETURNS float8
+           LANGUAGE plpgsql AS $$
+           DECLARE start timestamptz := clock_timestamp();
+           BEGIN EXECUTE query; RETURN extract(epoch FROM clock_timestamp() - start); END $$"""
+    )
+    times = db.execute(
+        "SELECT pg_temp.seconds_of(%s) FROM generate_series(1, %s)", [query, repeats]
+    )
+    return statistics.median(float(each) for (each,) in times)
 
 
 def checked_seconds(db: Connection, query: str, expected: object) -> float:

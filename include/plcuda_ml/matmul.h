@@ -71,6 +71,13 @@ plcuda::array<T> matmul(const plcuda::array<T>& a, const plcuda::array<T>& b, in
   if (!product.empty()) {
     multiply_matrices(a.device(), b.device(), product.device());
   }
+  for (const T element : product) {
+    if (!std::isfinite(element)) {
+      require_finite("a", a);
+      require_finite("b", b);
+      plcuda::error(plcuda::error_code("22003"), "the product overflows");
+    }
+  }
   return product;
 }
 

@@ -16,7 +16,7 @@ using namespace std::chrono_literals;
 constexpr auto liveness_interval = 500ms;
 
 // A wake-up can take a tenth of this. We poll through it only if the last wait was as brief.
-constexpr auto brief_wait = 2ms;
+constexpr auto brief_wait = 4ms;
 
 // For a cancelled call: one that can stop by itself, and one that may be about to end anyway.
 constexpr auto time_to_stop = 1000ms;

@@ -16,8 +16,8 @@
 namespace plcuda::worker::gpu {
 namespace {
 
-// Past this, the tens of microseconds that waking takes no longer matter.
-constexpr std::chrono::milliseconds polling_time{2};
+// Past this, waking no longer matters, though in a virtual machine it can take 0.4 ms.
+constexpr std::chrono::milliseconds polling_time{4};
 
 struct State {
   std::atomic<bool> full_waits = true;

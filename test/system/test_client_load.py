@@ -138,6 +138,20 @@ def test_a_frame_brings_its_named_index(db):
     assert db.rows('SELECT id, "0" FROM t') == [(7, "a"), (8, "b"), (8, "b")]
 
 
+def test_an_index_may_share_a_name_only_with_an_equal_column(db):
+    frame = pd.DataFrame({"x": [1, 2]}).set_index("x", drop=False)
+    assert plcuda.load(db.connection, "t", frame) == 2
+    with pytest.raises(ValueError, match="differ"):
+        plcuda.load(db.connection, "t", frame.assign(x=[1, 3]))
+
+
+def test_a_float32_keeps_its_own_digits_and_a_datetime_its_date(db):
+    create_store(db, "t", "x numeric, at timetz")
+    assert loaded(db, np.float32([0.1])) == ("numeric", [Decimal("0.1")])
+    with pytest.raises(TypeError):
+        plcuda.load(db.connection, "t", {"at": [NOON_UTC]})
+
+
 def test_a_structured_array(db):
     plcuda.load(db.connection, "t", np.array([(1, (2, 3))], [("id", "i2"), ("v", "f4", 2)]))
     assert (types(db), db.rows("TABLE t")) == (["smallint", "real[]"], [(1, [2, 3])])

@@ -31,6 +31,8 @@ def test_matmul_refuses(ml_as_shipped):
     for sqlstate, words, a, b in [
         ("2202E", "a 2 x 1 matrix by a 2 x 1 one", "'{1,2}'", "'{1,2}'"),
         ("22004", "must not contain NULL", "'{{1,NULL}}'", "'{1,2}'"),
+        ("22023", "b must not contain NaN", "'{0}'", "'{NaN}'"),
+        ("22003", "overflows", "'{1e30}'", "'{1e30}'"),
         ("22023", "3 dimensions", "'{{{1}}}'", "'{1}'"),
         ("54000", "too large", "array_fill(1, '{20000}')", "array_fill(1, '{1,20000}')"),
     ]:

@@ -134,6 +134,13 @@ def test_an_empty_cluster_takes_the_farthest_row(ml):
     ml.warned_of()
 
 
+def test_a_start_far_from_the_rows_does_not_end_it_early(ml_as_shipped, random):
+    features = ml_as_shipped.load_features(random.random((2000, 1)).astype(np.float32))
+    for far in [1e3, 1e9, 3e10, 1e15]:
+        inertia = train(ml_as_shipped, features, 3, [far, 2 * far, 3 * far])[1]
+        assert inertia == pytest.approx(2000 / 12 / 9, rel=0.05)
+
+
 def test_a_doubtful_model_comes_with_a_warning(ml_as_shipped, random):
     ml = ml_as_shipped
     features = ml.load_features(np.float64([[0.1, 1], [0.1, 1], [0.7, 2], [0.7, 2]]), "float8")

@@ -135,6 +135,20 @@ def test_separable_classes_never_pass_for_a_fit(ml, random):
             ml.warned_of("separable")
 
 
+def test_one_row_cannot_fake_or_block_convergence(ml_as_shipped, random):
+    ml = ml_as_shipped
+    x, y = sample(random, 20_000, 1)
+    expected = newton(x, y, 10)
+    far = np.vstack([x, np.sign(expected[1]) * 1e12])
+    features = ml.load_features(far, "float8", y=np.append(y, 1))
+    coefficients, _, converged = train(ml, features, tolerance=1e-2, max_iterations=100)
+    np.testing.assert_allclose(coefficients, expected, rtol=1e-3)
+    assert converged and train(ml, features, max_iterations=100)[2]
+
+    flag = np.arange(len(x)) == y.argmax()
+    assert not train(ml, ml.load_features(np.column_stack([x, flag]), y=y), tolerance=1e-2)[2]
+
+
 def test_a_singular_system_names_its_feature(ml, random):
     x, y = sample(random, 300, 2)
     for extra in [np.full(300, 0.1), x[:, 0], 2 * x[:, 0] - x[:, 1] + 1]:

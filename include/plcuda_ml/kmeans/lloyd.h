@@ -52,6 +52,7 @@ class Lloyd {
   double rounding_inertia() const { return rounding_inertia_; }
 
   // The mean of the features' variances, from the spread within the clusters and between them.
+  // Before a step it is only noise if the centroids are far from the rows.
   double variance() const {
     const auto rows = static_cast<double>(rows_.usable_rows());
     double squares = totals_.inertia;

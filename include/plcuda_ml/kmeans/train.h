@@ -69,12 +69,12 @@ Model train_on(const TrainingSet<T>& rows, const Options& options) {
                            ? seed_centroids(rows.features(), k, options.seed, all_steps)
                            : given_centroids(options.init, k, rows.width()));
 
-  const double small_moves = options.tolerance * lloyd.variance();
   bool has_converged = false;
   int iterations = 0;
   for (; iterations < options.max_iterations && !has_converged; ++iterations) {
     report_progress(seeding_steps + iterations, all_steps);
-    has_converged = lloyd.step() <= small_moves;
+    const double moves = lloyd.step();
+    has_converged = moves <= options.tolerance * lloyd.variance();
   }
   warn_of_flaws(lloyd, static_cast<double>(rows.usable_rows()), has_converged || iterations == 0,
                 iterations);

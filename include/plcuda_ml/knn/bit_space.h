@@ -17,7 +17,7 @@ class BitPacker {
   __device__ BitPacker(Bytes bytes, bool is_sound) : bytes_(bytes), is_sound_(is_sound) {}
 
   __device__ uint2 next(uint32_t step) {
-    const uint2 words = bytes_.words(step * bytes_in_step + place_in_quad() * sizeof(uint2));
+    const uint2 words = bytes_.words((step * quad_lanes + place_in_quad()) * sizeof(uint2));
     count_ += bit_count(words);
     return words;
   }

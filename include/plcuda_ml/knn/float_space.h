@@ -43,7 +43,7 @@ struct RowShares {
     Share share;
 #pragma unroll
     for (unsigned part = 0; part < sizeof(T) / 2; ++part) {
-      const Unpacked<T> elements(bytes.words(index * 4 * sizeof(T) + part * sizeof(uint2)));
+      const Unpacked<T> elements(bytes.words(index * sizeof(T) * 4 + part * sizeof(uint2)));
       memcpy(share.at + part * elements.size, elements.at, sizeof elements.at);
     }
     return share;

@@ -24,7 +24,8 @@ struct Round {
   __device__ uint32_t row(uint32_t tile, unsigned offset) const {
     const uint32_t turn = first + tile;
     const uint32_t skipped = skips != 0 ? (turn * skips >> skip_shift) + 1 : 0;
-    const size_t index = size_t{(turn + skipped) * step} * tile_rows + offset;
+    const uint32_t number = (turn + skipped) * step;
+    const size_t index = size_t{number} * tile_rows + offset;
     if (tile >= tiles || index >= candidates.count) {
       return no_row;
     }

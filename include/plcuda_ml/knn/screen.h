@@ -97,8 +97,8 @@ struct Suspects {
 
 // sums[strip of rows][8 queries] is what `multiply` gives.
 template <class Sum>
-__device__ void list_suspects(const Sum (&sums)[panel_strips][2 * panel_strips], uint2 first_pair,
-                              const Terms* row_terms, const Terms* query_terms,
+__device__ void list_suspects(const Sum (&sums)[panel_strips][2 * panel_strips][4],
+                              uint2 first_pair, const Terms* row_terms, const Terms* query_terms,
                               const Suspects& suspects) {
   const auto row_of = [&](unsigned strip, unsigned i) {
     return strip * strip_size + i / 2 * 8 + own_quad();
@@ -114,8 +114,8 @@ __device__ void list_suspects(const Sum (&sums)[panel_strips][2 * panel_strips],
     for (unsigned bit = 0; bit < 32; ++bit) {
       const Terms row = row_terms[row_of(strip, bit % 4)];
       const Terms query = query_terms[query_of(bit / 4, bit % 4)];
-      const auto product = static_cast<float>(sums[strip][bit / 4][bit % 4]);
-      if (!(product + row.factor * query.factor < row.addend + query.addend)) {
+      const Sum product = sums[strip][bit / 4][bit % 4];
+      if (!(static_cast<float>(product) + row.factor * query.factor < row.addend + query.addend)) {
         masks[strip] |= 1U << bit;
       }
     }
@@ -133,7 +133,7 @@ __device__ void list_suspects(const Sum (&sums)[panel_strips][2 * panel_strips],
 }
 
 template <class Sum>
-__device__ void multiply_panels(Sum (&sums)[panel_strips][2 * panel_strips], const uint4* rows,
+__device__ void multiply_panels(Sum (&sums)[panel_strips][2 * panel_strips][4], const uint4* rows,
                                 const uint4* queries) {
 #pragma unroll
   for (unsigned i = 0; i < panel_strips; ++i) {
@@ -212,7 +212,8 @@ __global__ void __launch_bounds__(screening_threads, 2)
     list_suspects(
         sums,
         make_uint2((panel + own_rows) * panel_size, (first_queries + own_queries) * panel_size),
-        row_terms + own_rows * panel_size, query_terms + own_queries * panel_size, suspects);
+        row_terms + size_t{own_rows} * panel_size, query_terms + size_t{own_queries} * panel_size,
+        suspects);
   }
 }
 

@@ -101,7 +101,7 @@ inline unsigned growth_for(unsigned k, size_t queries) {
 template <class Batch, class T, class Metric, class Element>
 Answer search(const Request& request, const Vectors<T>& rows, Metric metric, const Element* queries,
               size_t query_count) {
-  using Space = typename Batch::Space;
+  using Space = Batch::Space;
   const Ids ids = ids_of(request.store, request.id_column);
   if (request.store.rows() == 0) {
     plcuda::warning("the store has no rows");

@@ -22,6 +22,25 @@ struct Model {
   bool converged;
 };
 
+// That a step has made to any row's log odds, as a share of them where they are above 1.
+template <class T>
+double greatest_change(Features<T> features, const double* centre, const double* parameters,
+                       const double* step) {
+  return plcuda::reduce(
+      features.rows, 0.0,
+      [=] __device__(size_t row) {
+        double log_odds = parameters[0];
+        double change = step[0];
+        for (uint32_t j = 0; j < features.width; ++j) {
+          const double x = features(row, j) - centre[j];
+          log_odds += parameters[j + 1] * x;
+          change += step[j + 1] * x;
+        }
+        return features.is_usable(row) ? fabs(change) / fmax(fabs(log_odds), 1.0) : 0.0;
+      },
+      [] __device__(double a, double b) { return fmax(a, b); });
+}
+
 template <class T>
 class Newton {
  public:
@@ -36,19 +55,16 @@ class Newton {
     if (!std::isfinite(std::reduce(here.hessian.begin(), here.hessian.end(), here.loss))) {
       rows_.require_within(1e140);
     }
-    for (size_t i = 0; i < parameters_.size(); ++i) {
-      scales_.push_back(sqrt(here.curvature(i, i) / here.curvature(0, 0)));
-    }
     penalise(here);
     for (int done = 0;;) {
       report_progress(done, options_.max_iterations);
-      if (const size_t solved = solve(here.hessian, here.descent); solved != parameters_.size()) {
+      std::vector<double> step = here.descent;
+      if (const size_t solved = solve(here.hessian, step); solved != parameters_.size()) {
         return singular_at(solved, done);
       }
-      const std::vector<double> step = std::move(here.descent);
       move_by(step, 1);
       ++done;
-      if (is_small(step)) {
+      if (is_small(step, here.descent)) {
         return model(done, true);
       }
       if (done == options_.max_iterations) {
@@ -81,14 +97,15 @@ class Newton {
     }
   }
 
-  // In log odds for a typical row, so that the features' units do not matter.
-  bool is_small(const std::vector<double>& step) const {
-    for (size_t i = 0; i < step.size(); ++i) {
-      if (!(fabs(step[i]) * scales_[i] <= options_.tolerance)) {
-        return false;
-      }
-    }
-    return true;
+  // By what it did to each row's log odds, so that neither units nor outliers can hide it. The
+  // first test is of a weighted mean of their squares, and spares most steps that pass over the
+  // rows.
+  bool is_small(const std::vector<double>& step, const std::vector<double>& descent) const {
+    const double tolerance = options_.tolerance;
+    return std::transform_reduce(step.begin(), step.end(), descent.begin(), 0.0) <=
+               tolerance * tolerance * static_cast<double>(rows_.usable_rows()) &&
+           greatest_change(rows_.features(), on_device(likelihood_.centre()).data(),
+                           on_device(parameters_).data(), on_device(step).data()) <= tolerance;
   }
 
   // The whole step has been taken.
@@ -130,7 +147,6 @@ class Newton {
   Options options_;
   Likelihood<T> likelihood_;
   std::vector<double> parameters_;
-  std::vector<double> scales_;
 };
 
 template <class T>

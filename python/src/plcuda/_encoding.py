@@ -58,7 +58,8 @@ class Encoder:
             return Fixed(convert.to_moments(array, base, zoned))
         if base == "interval":
             return Fixed(convert.to_intervals(array))
-        items = array.tolist() if array.dtype.kind not in "Mm" else list(array)
+        keeps_dtype = array.dtype.kind in ("Mmf" if base == "numeric" else "Mm")
+        items = list(array) if keeps_dtype else array.tolist()
         if base in TEXT_TYPES:
             convert.require_instances(items, str, "strings")
             return [text.encode(self._encoding) for text in items]
@@ -76,9 +77,9 @@ class Encoder:
             items = list(map(convert.to_decimal, items))
         elif self._column.base == "uuid":
             items = [uuid.UUID(item) if isinstance(item, str) else item for item in items]
-        elif self._column.base == "time":
+        elif self._column.base in ("time", "timetz"):
             convert.require_instances(items, datetime.time, "times")
-            if any(item.tzinfo for item in items):
+            if self._column.base == "time" and any(item.tzinfo for item in items):
                 raise TypeError("the values have a time zone, which it would lose")
         try:
             kind = self._conn.adapters.get_dumper_by_oid(self._column.base_oid, Format.BINARY)

@@ -69,6 +69,9 @@ def named_columns(data: Any) -> list[tuple[str, Any]]:
                 "the frame's index holds more than row numbers; give it a name to load it, "
                 "or drop it with reset_index(drop=True)"
             )
+        for index in indexes:
+            if index.name in data and not index.equals(data.set_index(index.name).index):
+                raise ValueError(f"the frame's index and its column {index.name!r} differ")
         levels = [(str(each.name), each) for each in indexes if each.name not in [None, *data]]
         return levels + [(str(name), series) for name, series in data.items()]
     if is_instance(data, "pyarrow", "Table", "RecordBatch") or hasattr(data, "__arrow_c_stream__"):

@@ -170,7 +170,7 @@ class Table {
     }
     if (type.is_compressed && request.reading != Reading::matrix) {
       throw Error(sqlstate::feature_not_supported, "{} is compressed", subject(type.name))
-          .hint("Set its option \"compression\" to none, or use pglz_decompress.");
+          .hint("Set its option \"compression\" to none, or expand its values in a kernel.");
     }
     if (const size_t nulls = null_count(type); nulls != 0 && !request.allows_nulls) {
       throw Error(sqlstate::null_value_not_allowed, "{} contains NULLs", subject(type.name))
