@@ -255,10 +255,13 @@ class Contest:
 
 
 def measure(db: Connection, report: Report) -> None:
+    import torch
+
     contest = Contest(db, report)
     for section in [contest.knn, contest.tanimoto, contest.kmeans, contest.newton]:
         with report.surviving(section.__name__):
             section()
+        torch.cuda.empty_cache()
 
 
 def run(cluster: Cluster, report: Report) -> None:
