@@ -70,6 +70,16 @@ def test_remote_and_local_calls_overlap_and_are_waited_for_alike(db, far):
     assert db.value("SELECT plcuda.wait_all()")
     assert [db.value("SELECT plcuda.result(%s, 0)", call) for call in calls] == [0, 1, 2]
     assert db.notices[-3:] == ["before 2", "after 2", "done"]
+    assert db.warnings == []
+
+
+def test_a_remote_warning_stays_a_warning(db, far):
+    far.run(
+        """CREATE FUNCTION warn() RETURNS int LANGUAGE plpgsql
+           AS $$ BEGIN RAISE WARNING 'careful'; RETURN 1; END $$"""
+    )
+    assert db.value("SELECT plcuda.result(plcuda.submit_to('far', 'warn'), 0)") == 1
+    assert db.warnings == ["careful"]
 
 
 @pytest.mark.parametrize(
