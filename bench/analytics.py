@@ -18,7 +18,15 @@ from numpy.typing import NDArray
 import plcuda
 from bench.calls import value
 from bench.report import Figure, Report, figures, seconds
-from bench.stores import DATABASE, create_store, expect, scratch_database, server_seconds, statement
+from bench.stores import (
+    DATABASE,
+    create_store,
+    expect,
+    read_seconds,
+    scratch_database,
+    server_seconds,
+    statement,
+)
 from tools.cluster import PROJECT, Cluster, Connection
 from tools.gpu import usable_device
 
@@ -30,7 +38,6 @@ BATCH_ROWS = 500_000 // DIVISOR
 MANY_QUERIES = 1000 if ON_GPU else 100
 K = 10
 CLUSTERS = 64
-TILE_BYTES = 32768
 
 Columns = dict[str, NDArray[Any]]
 
@@ -124,8 +131,7 @@ class Contest:
             return torch.as_tensor(snapshot[column], device=snapshot.device)
 
     def reading(self, size: int) -> dict[str, Callable[[], float]]:
-        query = f"SELECT pure_read_seconds({size // TILE_BYTES * TILE_BYTES})"
-        return {"reading the data once": partial(value, self.db, query)}
+        return {"reading the data once": partial(read_seconds, self.db, size)}
 
     def multiplying(self, steps: int, as_bits: bool) -> dict[str, Callable[[], float]]:
         query = f"SELECT tensor_seconds({ROWS * MANY_QUERIES * steps}, {as_bits})"

@@ -21,6 +21,7 @@ from bench.stores import (
     checked_seconds,
     create_store,
     expect,
+    read_seconds,
     scratch_database,
     server_seconds,
     statement,
@@ -34,7 +35,6 @@ CPU_DIVISOR = 20
 PERIOD = 100_000
 COLUMNS = "(lat float8, lon float8, x real, y real, fare real)"
 HEAP_ROW_BYTES = 64
-TILE_BYTES = 32768
 
 SUM = "SELECT sum(x * y) FROM {} WHERE x > 0.5"
 NEAR = "SELECT count(*), avg(fare) FROM {} WHERE {}(lat, lon, 40.75, -73.98) < 5"
@@ -152,9 +152,7 @@ def filtered_sum(db: Connection, rows: int, report: Report) -> None:
             "its kernel, with the launch and the fetch": partial(
                 kernel_seconds, db, SUM.format("trips")
             ),
-            "reading the two columns once": partial(
-                value, db, f"SELECT pure_read_seconds({8 * rows // TILE_BYTES * TILE_BYTES})"
-            ),
+            "reading the two columns once": partial(read_seconds, db, 8 * rows),
             # Its sum in single precision is too far off to check.
             "parallel PostgreSQL": timed(db, SUM.format("heap"), ()),
             **torch_routes(db, repeats, total),

@@ -9,7 +9,7 @@ from pathlib import Path
 from bench.calls import value
 from bench.report import Figure, Report, figures, medians, seconds
 from bench.store_vectors import KINDS, create_ready_vectors, vector, vector_rows, vectors_sum
-from bench.stores import DATABASE, checked_seconds, create_store, expect
+from bench.stores import DATABASE, checked_seconds, create_store, expect, read_seconds
 from tools.cluster import Cluster, Connection
 
 WIDTH = 1024
@@ -128,7 +128,7 @@ def bandwidth(db: Connection, rows: int, report: Report) -> None:
     total = vectors_sum(rows, WIDTH)
     statement, kernel = medians(
         lambda: statistics.median(checked_seconds(db, SUM, total) for _ in range(15)),
-        lambda: float(value(db, f"SELECT pure_read_seconds({size})")),
+        lambda: read_seconds(db, size),
         rounds=3,
         warm_ups=0,
     )

@@ -15,6 +15,7 @@ SETTINGS = {"max_wal_size": "32GB", "checkpoint_timeout": "1h", "autovacuum": "o
 
 NARROW = "(id int, x real, y real)"
 BLOCK = 1000
+TILE_BYTES = 32768
 
 
 @contextmanager
@@ -98,6 +99,11 @@ def server_seconds(db: Connection, query: str, repeats: int = 25) -> float:
         "SELECT pg_temp.seconds_of(%s) FROM generate_series(1, %s)", [query, repeats]
     )
     return statistics.median(float(each) for (each,) in times)
+
+
+def read_seconds(db: Connection, size: int) -> float:
+    """The floor in pure_read.sql, which reads whole tiles."""
+    return float(value(db, f"SELECT pure_read_seconds({size // TILE_BYTES * TILE_BYTES})"))
 
 
 def checked_seconds(db: Connection, query: str, expected: object) -> float:

@@ -2,18 +2,16 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <utility>
+
+#include "base/text.hpp"
 
 namespace plcuda::channel {
 
 std::string as_output(std::string_view message, bool is_warning) {
-  message.remove_suffix(message.ends_with('\n') ? 1 : 0);
   std::string output;
-  for (size_t start = 0; start <= message.size();) {
-    const size_t end = std::min(message.find('\n', start), message.size());
-    output.append(is_warning ? 1 : 0, warning_mark).append(message, start, end - start) += '\n';
-    start = end + 1;
+  for (const std::string_view line : split(message.empty() ? "\n" : message, '\n')) {
+    output.append(is_warning ? 1 : 0, warning_mark).append(line) += '\n';
   }
   return output;
 }

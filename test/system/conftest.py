@@ -1,6 +1,7 @@
 import itertools
 from pathlib import Path
 
+import numpy as np
 import pytest
 from support import DEVICE_TYPES, Session
 
@@ -51,6 +52,11 @@ def connect(cluster):
     assert witness.value("SELECT 1") == 1
     for session in sessions:
         session.close()
+
+
+@pytest.fixture
+def random():
+    return np.random.default_rng(0)
 
 
 @pytest.fixture

@@ -7,8 +7,7 @@ from support import dump_and_restore
 
 
 @pytest.mark.parametrize("element, tolerance", [("real", 1e-4), ("float8", 1e-12)])
-def test_matmul_is_that_of_numpy(ml_as_shipped, element, tolerance):
-    random = np.random.default_rng(0)
+def test_matmul_is_that_of_numpy(ml_as_shipped, random, element, tolerance):
     for height, inner, width in [(1, 1, 1), (2, 3, 4), (5, 1, 3), (1, 7, 1), (70, 129, 300)]:
         a, b = random.normal(size=(height, inner)), random.normal(size=(inner, width))
         query = f"SELECT matmul(%s::{element}[], %s::{element}[])"

@@ -9,11 +9,6 @@ from stores import create_store
 TRAIN = "SELECT * FROM kmeans_train('t', %s, %s, {})"
 
 
-@pytest.fixture
-def random():
-    return np.random.default_rng(0)
-
-
 def train(ml, features, k, init=None, **options):
     named = [f"{name} => {value}" for name, value in options.items()]
     named.append(f"init => '{literal(init)}'" if init is not None else "init => NULL")

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from analytics import literal
+from analytics import Analytics, literal
 from sklearn import datasets, neighbors
 from stand_in_halfvec import create_halfvec
 from stores import create_store
@@ -13,11 +13,6 @@ KNN = "SELECT * FROM knn('t', 'id', 'v', %s, %s, %s{})"
 KNN_BITS = KNN.replace("knn", "knn_bits")
 # One is scanned for, and these many are screened on tensor cores, given a thousand rows.
 QUERY_COUNTS = [1, 70]
-
-
-@pytest.fixture
-def random():
-    return np.random.default_rng(0)
 
 
 def distances(x, query, metric):
@@ -152,8 +147,6 @@ def test_more_queries_than_one_batch(ml_as_shipped, random):
 
 @pytest.mark.gpu
 def test_more_suspects_than_there_is_room_for(db, random):
-    from analytics import Analytics
-
     ml = Analytics(db, "gpu")
     x = (random.normal(size=(60_000, 4)) / 100 + 1000).astype(np.float32)
     load(ml, x)
@@ -333,8 +326,6 @@ def test_bad_arguments(ml_as_shipped):
 
 
 def test_callers_share_a_worker_and_need_select(ml_as_shipped, connect, random):
-    from analytics import Analytics
-
     ml, role = ml_as_shipped, f"{ml_as_shipped.db.schema}_searcher"
     x = random.normal(size=(5000, 8)).astype(np.float32)
     load(ml, x)

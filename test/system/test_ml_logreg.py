@@ -7,11 +7,6 @@ from sklearn import datasets, linear_model
 from stores import create_store
 
 
-@pytest.fixture
-def random():
-    return np.random.default_rng(0)
-
-
 def train(ml, features, **options):
     named = "".join(f", {name} => {value}" for name, value in options.items())
     (row,) = ml.db.rows(f"SELECT * FROM logreg_train('t', 'y', %s{named})", features)
