@@ -92,6 +92,25 @@ def test_real_data_as_scikit_learn_clusters_it(ml_as_shipped, name, k):
     ml.warned_of()
 
 
+def test_the_tolerance_stops_it_where_scikit_learn_stops(ml_as_shipped, random):
+    x = random.normal(size=(3000, 2)).astype(np.float32).astype(np.float64)
+    features = ml_as_shipped.load_features(x)
+    counts = []
+    for tolerance in [0.1, 1e-3, 0]:
+        peer = cluster.KMeans(6, init=x[:6], n_init=1, tol=tolerance, algorithm="lloyd").fit(x)
+        counts.append(train(ml_as_shipped, features, 6, x[:6], tolerance=tolerance)[2])
+        assert counts[-1] == peer.n_iter_
+    assert counts[0] < counts[1] < counts[2]
+
+
+def test_empty_arrays_and_too_many_centroids(ml_as_shipped):
+    ml = ml_as_shipped
+    create_store(ml.db, "t", "v real[]", rows="VALUES ('{}'::real[])")
+    ml.refuses("22000", 'the arrays in "v" are empty', "SELECT kmeans_train('t', '{v}', 1)")
+    features = ml.load_features(np.zeros((2**21 + 1, 1), np.float32))
+    ml.refuses("54000", "are too many", "SELECT kmeans_train('t', %s, %s)", features, 2**21 + 1)
+
+
 def test_seeding_finds_small_far_clusters_and_depends_on_the_seed_alone(ml_as_shipped, random):
     ml = ml_as_shipped
     centres = 100 * np.eye(8)
