@@ -4,4 +4,4 @@ import sys
 
 from tools.cluster import PROJECT
 
-sys.path.insert(0, str(PROJECT / "python/src"))  # The client, ahead of the extension's plcuda.so.
+sys.path.insert(0, str(PROJECT / "python/src"))

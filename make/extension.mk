@@ -1,18 +1,55 @@
-# The PGXS build: the extension, its programs, the CPU device, and what functions are built with.
+# The build: the extension, its programs, the CPU device, and what functions are built with.
 
 EXTENSION = plcuda plcuda_ml
-MODULE_big = plcuda
-script_of = build/$(1)--$(shell sed -n "s/^default_version = '\(.*\)'/\1/p" $(1).control).sql
+RELEASE := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" plcuda.control)
 
-objects = $(patsubst %.cpp,build/%.o,$(sort $(wildcard $(1))))
-PLAIN_OBJS := $(call objects,src/base/*.cpp src/channel/*.cpp src/compiler/*.cpp \
+DATA_built = $(EXTENSION:%=build/%--$(RELEASE).sql)
+DATA = $(wildcard sql/upgrades/*--*--*.sql)
+REGRESS = $(sort $(basename $(notdir $(wildcard sql/*.sql))))
+REGRESS_OPTS = --load-extension=plcuda --encoding=UTF8 --no-locale
+ISOLATION = $(sort $(basename $(notdir $(wildcard test/isolation/specs/*.spec))))
+ISOLATION_OPTS = --inputdir=test/isolation --outputdir=build/isolation --load-extension=plcuda
+EXTRA_CLEAN = build
+
+# PGXS would put in the compiler and flags that built the server, which need not exist here.
+COMPILER := $(CXX)
+GIVEN_FLAGS := $(CPPFLAGS) $(or $(CXXFLAGS),-g -O2 -fstack-protector-strong)
+GIVEN_LINK_FLAGS := $(or $(LDFLAGS),-z relro -z now)
+
+PGXS := $(shell $(PG_CONFIG) --pgxs)
+ifeq ($(wildcard $(PGXS)),)
+$(error PGXS not found. Install your postgresql-server-dev package, or set PG_CONFIG)
+endif
+include $(PGXS)
+
+# SANITIZE=address,undefined makes a build of its own.
+OUT := build$(if $(SANITIZE),/sanitized)
+# What depends on the server's version. All the rest is built once for every version.
+SERVER_OUT := $(OUT)/pg$(MAJORVERSION)
+
+LANGUAGE_FLAGS = -std=c++20 -Isrc -Iinclude -D_GNU_SOURCE
+POSTGRES_FLAGS = -isystem $(includedir_server)
+# After the system's, since other libraries' headers may lie beside libpq's.
+LIBPQ_FLAGS = -idirafter $(includedir)
+WARNING_FLAGS = -Wall -Wextra -Wpointer-arith -Wformat-security $(if $(WERROR),-Werror)
+CODE_FLAGS = $(GIVEN_FLAGS) -fno-strict-aliasing -fwrapv -fPIC -fvisibility=hidden \
+  -fvisibility-inlines-hidden -ffunction-sections \
+  $(if $(SANITIZE),-O1 -g1 -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
+COMPILE = $(COMPILER) $(LANGUAGE_FLAGS) $(WARNING_FLAGS) $(CODE_FLAGS)
+LINK = $(COMPILER) $(CODE_FLAGS) $(GIVEN_LINK_FLAGS) -Wl,--as-needed,--gc-sections -o $@
+LIBRARIES = -lfmt -lcrypto
+
+objects_in = $(patsubst %.cpp,$(1)/%.o,$(sort $(2)))
+objects = $(call objects_in,$(OUT),$(wildcard $(1)))
+PLAIN_SOURCES := $(wildcard src/base/*.cpp src/channel/*.cpp src/compiler/*.cpp \
   src/gstore/format/*.cpp)
-SERVER_OBJS := $(filter-out $(PLAIN_OBJS),$(call objects,src/pg/*.cpp src/settings/*.cpp \
-  src/language/*.cpp src/matrix/*.cpp src/gstore/*.cpp src/gstore/*/*.cpp src/supervisor/*.cpp \
-  src/async/*.cpp src/monitoring/*.cpp src/pushdown/*.cpp))
-WORKER_MAIN := build/src/worker/main.o
+PLAIN_OBJS := $(call objects,$(PLAIN_SOURCES))
+SERVER_OBJS := $(call objects_in,$(SERVER_OUT),$(filter-out $(PLAIN_SOURCES),$(wildcard \
+  src/pg/*.cpp src/settings/*.cpp src/language/*.cpp src/matrix/*.cpp src/gstore/*.cpp \
+  src/gstore/*/*.cpp src/supervisor/*.cpp src/async/*.cpp src/monitoring/*.cpp src/pushdown/*.cpp)))
+WORKER_MAIN := $(OUT)/src/worker/main.o
 WORKER_OBJS := $(filter-out $(WORKER_MAIN),$(call objects,src/worker/*.cpp src/worker/*/*.cpp))
-KEEPER_MAIN := build/src/keeper/main.o
+KEEPER_MAIN := $(OUT)/src/keeper/main.o
 KEEPER_OBJS := $(filter-out $(KEEPER_MAIN),$(call objects,src/keeper/*.cpp))
 DISPATCHER_OBJS := $(call objects,src/dispatcher/*.cpp)
 AGENT_OBJS := $(call objects,src/agent/*.cpp)
@@ -21,31 +58,10 @@ CHILD_OBJS := $(call objects,src/base/*.cpp src/channel/*.cpp src/driver/*.cpp)
 DEVICE_OBJS := $(call objects,src/device/*.cpp)
 UNIT_OBJS := $(call objects,test/unit/*.cpp)
 PROGRAM_HEADERS := $(sort $(shell find include -name '*.h' -o -name functional))
-PROGRAMS = $(addprefix build/plcuda-,worker keeper dispatcher agent nvrtc)
-PLAIN_LIBS = -lfmt -lcrypto
+SERVICES = $(addprefix $(OUT)/plcuda-,keeper dispatcher nvrtc) $(SERVER_OUT)/plcuda-agent
+SUPPORT_PROGRAMS = $(SERVICES) $(addprefix $(OUT)/,plcuda-worker libplcuda-worker.so libplcuda-cpu.so)
 
-OBJS = $(PLAIN_OBJS) $(SERVER_OBJS)
-SHLIB_LINK = -Wl,--version-script=make/extension.map,--gc-sections,--as-needed -lstdc++ -lm $(PLAIN_LIBS)
-DATA_built := $(foreach extension,$(EXTENSION),$(call script_of,$(extension)))
-REGRESS = $(sort $(basename $(notdir $(wildcard sql/*.sql))))
-REGRESS_OPTS = --load-extension=plcuda --encoding=UTF8 --no-locale
-ISOLATION = $(sort $(basename $(notdir $(wildcard test/isolation/specs/*.spec))))
-ISOLATION_OPTS = --inputdir=test/isolation --outputdir=build/isolation --load-extension=plcuda
-EXTRA_CLEAN = build
-
-# PGXS's bitcode rule would ignore our compiler flags.
-override with_llvm = no
-
-PGXS := $(shell $(PG_CONFIG) --pgxs)
-ifeq ($(wildcard $(PGXS)),)
-$(error PGXS not found. Install postgresql-server-dev-15 ("make demo" does), or set PG_CONFIG)
-endif
-include $(PGXS)
-
-LANGUAGE_FLAGS = -std=c++20 -Isrc -Iinclude -D_GNU_SOURCE
-POSTGRES_FLAGS = -isystem $(includedir_server)
-LIBPQ_FLAGS = -isystem $(includedir)
-override CXXFLAGS += -Wextra -fPIC -fvisibility=hidden -fvisibility-inlines-hidden -ffunction-sections
+all: $(SERVER_OUT)/plcuda.so $(SUPPORT_PROGRAMS) $(OUT)/link-options
 
 # Only these objects can see PostgreSQL's headers, so a leak into plain code fails to compile.
 $(SERVER_OBJS): private LANGUAGE_FLAGS += $(POSTGRES_FLAGS)
@@ -55,71 +71,69 @@ $(AGENT_OBJS): private LANGUAGE_FLAGS += $(LIBPQ_FLAGS)
 $(DEVICE_OBJS): private LANGUAGE_FLAGS += -fno-plt
 
 # Optimising the tests themselves would take far longer than running them.
-build/test/%.o build/unit_tests.hpp.gch: private override CXXFLAGS += -O0
+$(OUT)/test/%.o $(OUT)/unit_tests.hpp.gch: private CODE_FLAGS += -O0
 
-# The compiler takes build/NAME.gch for NAME, or the header itself if that one does not suit it.
-.PRECIOUS: build/%.hpp.gch
-build/%.hpp.gch: make/precompiled/%.hpp make/precompiled/common.hpp make/extension.mk
+# The compiler takes NAME.gch for NAME, or the header itself if that one does not suit it.
+.PRECIOUS: $(OUT)/%.hpp.gch
+$(OUT)/%.hpp.gch: make/precompiled/%.hpp make/precompiled/common.hpp
 	@mkdir -p $(@D)
 	@echo "  CXX   $<"
-	@$(CXX) $(LANGUAGE_FLAGS) $(CXXFLAGS) -x c++-header $< -o $@
+	@$(COMPILE) -x c++-header $< -o $@
 
 define compile_with
 @mkdir -p $(@D)
 @echo "  CXX   $<"
-@$(CXX) $(LANGUAGE_FLAGS) $(CXXFLAGS) -iquote build -iquote make/precompiled -include $(1) \
-  -MMD -MP -c $< -o $@
+@$(COMPILE) -iquote $(OUT) -iquote make/precompiled -include $(1) -MMD -MP -c $< -o $@
 endef
 
-build/src/%.o: src/%.cpp build/common.hpp.gch
+$(OUT)/src/%.o: src/%.cpp $(OUT)/common.hpp.gch
 	$(call compile_with,common.hpp)
-build/test/%.o: test/%.cpp build/unit_tests.hpp.gch
+$(SERVER_OUT)/src/%.o: src/%.cpp $(OUT)/common.hpp.gch
+	$(call compile_with,common.hpp)
+$(OUT)/test/%.o: test/%.cpp $(OUT)/unit_tests.hpp.gch
 	$(call compile_with,unit_tests.hpp)
 
--include $(patsubst %.o,%.d,$(OBJS) $(WORKER_MAIN) $(WORKER_OBJS) $(KEEPER_MAIN) $(KEEPER_OBJS) \
-  $(DISPATCHER_OBJS) $(AGENT_OBJS) $(NVRTC_OBJS) $(CHILD_OBJS) $(DEVICE_OBJS) $(UNIT_OBJS))
+-include $(patsubst %.o,%.d,$(PLAIN_OBJS) $(SERVER_OBJS) $(WORKER_MAIN) $(WORKER_OBJS) \
+  $(KEEPER_MAIN) $(KEEPER_OBJS) $(DISPATCHER_OBJS) $(AGENT_OBJS) $(NVRTC_OBJS) $(CHILD_OBJS) \
+  $(DEVICE_OBJS) $(UNIT_OBJS))
 
-$(shlib): make/extension.map
+$(SERVER_OUT)/plcuda.so: $(PLAIN_OBJS) $(SERVER_OBJS) make/extension.map
+	@echo "  LINK  $@"
+	@$(LINK) -shared $(filter %.o,$^) -Wl,--version-script=make/extension.map $(LIBRARIES)
 
-$(call script_of,plcuda): $(sort $(wildcard sql/extension/*.sql))
-$(call script_of,plcuda_ml): $(sort $(wildcard sql/ml/*.sql))
+build/plcuda--$(RELEASE).sql: $(sort $(wildcard sql/extension/*.sql))
+build/plcuda_ml--$(RELEASE).sql: $(sort $(wildcard sql/ml/*.sql))
 $(DATA_built):
 	@mkdir -p $(@D)
 	cat $^ >$@
 
-# Programs take from this archive only the objects that they use.
-build/libplcuda.a: $(OBJS)
-	@rm -f $@
-	@$(AR) crs $@ $^
-
-build/libplcuda-worker.so: $(WORKER_OBJS) $(CHILD_OBJS) make/worker.map
+$(OUT)/libplcuda-worker.so: $(WORKER_OBJS) $(CHILD_OBJS) make/worker.map
 	@echo "  LINK  $@"
-	@$(CXX) $(CXXFLAGS) $(LDFLAGS) -shared -o $@ $(filter %.o,$^) -Wl,-soname,$(@F) \
-	  -Wl,--version-script=make/worker.map,--gc-sections,--no-undefined $(PLAIN_LIBS)
+	@$(LINK) -shared $(filter %.o,$^) -Wl,-soname,$(@F) \
+	  -Wl,--version-script=make/worker.map,--no-undefined $(LIBRARIES)
 
-build/libplcuda-cpu.so: $(DEVICE_OBJS) $(call objects,src/base/*.cpp) make/device.map
+$(OUT)/libplcuda-cpu.so: $(DEVICE_OBJS) $(call objects,src/base/*.cpp) make/device.map
 	@echo "  LINK  $@"
-	@$(CXX) $(CXXFLAGS) $(LDFLAGS) -shared -o $@ $(filter %.o,$^) -Wl,-soname,$(@F),-Bsymbolic \
-	  -Wl,--version-script=make/device.map,--gc-sections,--no-undefined -lboost_context $(PLAIN_LIBS)
+	@$(LINK) -shared $(filter %.o,$^) -Wl,-soname,$(@F),-Bsymbolic \
+	  -Wl,--version-script=make/device.map,--no-undefined -lboost_context $(LIBRARIES)
 
-build/plcuda-worker: $(WORKER_MAIN) build/libplcuda-worker.so
+$(OUT)/plcuda-worker: $(WORKER_MAIN) $(OUT)/libplcuda-worker.so
 	@echo "  LINK  $@"
-	@$(CXX) $(CXXFLAGS) $(LDFLAGS) -o $@ $^ '-Wl,-rpath,$$ORIGIN'
+	@$(LINK) $^ '-Wl,-rpath,$$ORIGIN'
 
-build/plcuda-keeper: $(KEEPER_MAIN) $(KEEPER_OBJS)
-build/plcuda-dispatcher: $(DISPATCHER_OBJS)
-build/plcuda-agent: $(AGENT_OBJS)
-build/plcuda-agent: PLAIN_LIBS += -L$(libdir) -lpq
-build/plcuda-nvrtc: $(NVRTC_OBJS)
-$(filter-out build/plcuda-worker,$(PROGRAMS)): $(CHILD_OBJS)
+$(OUT)/plcuda-keeper: $(KEEPER_MAIN) $(KEEPER_OBJS)
+$(OUT)/plcuda-dispatcher: $(DISPATCHER_OBJS)
+$(OUT)/plcuda-nvrtc: $(NVRTC_OBJS)
+$(SERVER_OUT)/plcuda-agent: $(AGENT_OBJS)
+$(SERVER_OUT)/plcuda-agent: private LIBRARIES += -L$(libdir) -lpq $(rpath)
+$(SERVICES): $(CHILD_OBJS)
+	@mkdir -p $(@D)
 	@echo "  LINK  $@"
-	@$(CXX) $(CXXFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--gc-sections $(PLAIN_LIBS)
+	@$(LINK) $^ $(LIBRARIES)
 
 # Diverts a module's calls to each function that the worker intercepts.
-build/link-options: build/libplcuda-worker.so
+$(OUT)/link-options: $(OUT)/libplcuda-worker.so
 	@nm --dynamic --defined-only $< | sed -n 's/.* __wrap_/-Wl,--wrap=/p' >$@
-
-all: $(PROGRAMS) build/libplcuda-cpu.so build/link-options
 
 support_dir = $(DESTDIR)$(pkglibdir)/plcuda
 
@@ -128,19 +142,32 @@ install: install-support
 install-support: all
 	rm -rf '$(support_dir)/include'
 	$(MKDIR_P) $(foreach directory,$(sort $(dir $(PROGRAM_HEADERS))),'$(support_dir)/$(directory)')
-	$(INSTALL_PROGRAM) $(PROGRAMS) build/libplcuda-*.so '$(support_dir)/'
-	$(INSTALL_DATA) build/link-options '$(support_dir)/'
-	for header in $(PROGRAM_HEADERS); do $(INSTALL_DATA) $$header '$(support_dir)/'$$header || exit; done
+	$(INSTALL_PROGRAM) $(SUPPORT_PROGRAMS) '$(support_dir)/'
+	$(INSTALL_DATA) $(OUT)/link-options '$(support_dir)/'
+	$(foreach directory,$(sort $(dir $(PROGRAM_HEADERS))),$(INSTALL_DATA) \
+	  $(filter $(PROGRAM_HEADERS),$(wildcard $(directory)*)) '$(support_dir)/$(directory)' &&) true
+	$(INSTALL_SHLIB) $(SERVER_OUT)/plcuda.so '$(DESTDIR)$(pkglibdir)/'
 
 uninstall: uninstall-support
 uninstall-support:
-	rm -rf '$(support_dir)'
+	rm -rf '$(support_dir)' '$(DESTDIR)$(pkglibdir)/plcuda.so'
 
-build/unit-tests: $(UNIT_OBJS) build/src/worker/block_pool.o build/src/device/block_threads.o \
-  $(KEEPER_OBJS) build/src/driver/driver.o build/libplcuda.a
+# The tests take from this archive only the objects that they use.
+$(SERVER_OUT)/libplcuda.a: $(PLAIN_OBJS) $(SERVER_OBJS)
+	@rm -f $@
+	@$(AR) crsT $@ $^
+
+$(SERVER_OUT)/unit-tests: $(UNIT_OBJS) $(KEEPER_OBJS) \
+  $(call objects,src/worker/block_pool.cpp src/device/block_threads.cpp src/driver/driver.cpp) \
+  $(SERVER_OUT)/libplcuda.a
 	@echo "  LINK  $@"
-	@$(CXX) $(CXXFLAGS) $(LDFLAGS) $^ -o $@ -lgmock -lgtest_main -lgtest $(PLAIN_LIBS)
+	@$(LINK) $^ -lgmock -lgtest_main -lgtest $(LIBRARIES)
 
-.PHONY: print-lint-flags
+.PHONY: unit-check print-lint-flags
+unit-check: $(SERVER_OUT)/unit-tests
+	$< --gtest_brief=1 $(GTEST_FLAGS)
+
 print-lint-flags:
 	@echo $(LANGUAGE_FLAGS) $(POSTGRES_FLAGS) $(LIBPQ_FLAGS)
+
+-include make/fuzz.mk

@@ -25,8 +25,7 @@ check check-gpu:
 	@$(PY) -m tools.gpu
 	@$(PY) -m tools.fetch_pgvector
 	@$(PY) -m tools.fetch_pyarrow
-	@$(BUILD) all build/unit-tests
-	build/unit-tests --gtest_brief=1
+	@$(BUILD) all unit-check
 	$(PY) -m tools.with_cluster $(MAKE) --no-print-directory installcheck
 	$(PY) -m pytest $(XDIST_FLAGS) $(PYTEST_FLAGS)
 
@@ -34,6 +33,17 @@ bench:
 	@tools/install-packages build run bench
 	@$(BUILD) all
 	@$(PY) -m bench $(SUITES)
+
+soak:
+	@tools/install-packages build run test
+	@$(BUILD) all
+	@$(PY) -m tools.soak $(SOAK_FLAGS)
+
+fuzz:
+	@tools/install-packages build fuzz
+	@$(BUILD) run-fuzzers
+
+-include make/packages.mk
 
 lint:
 	@tools/install-packages build lint
