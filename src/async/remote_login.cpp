@@ -2,6 +2,7 @@
 
 #include "pg/catalog.hpp"
 #include "pg/lists.hpp"
+#include "pg/versions.hpp"
 
 extern "C" {
 #include <commands/defrem.h>
@@ -31,7 +32,7 @@ channel::RemoteCall::Login login_to(const char* server_name) {
   const Oid role = GetUserId();
   const ForeignServer* const server = pg::call([&] {
     const ForeignServer* const found = GetForeignServerByName(server_name, false);
-    if (const AclResult verdict = pg_foreign_server_aclcheck(found->serverid, role, ACL_USAGE);
+    if (const AclResult verdict = pg::check_server_usage(found->serverid, role);
         verdict != ACLCHECK_OK) {
       aclcheck_error(verdict, OBJECT_FOREIGN_SERVER, found->servername);
     }

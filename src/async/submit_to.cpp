@@ -6,6 +6,7 @@
 #include "pg/lists.hpp"
 #include "pg/memory.hpp"
 #include "pg/sql.hpp"
+#include "pg/versions.hpp"
 
 extern "C" {
 #include <access/transam.h>
@@ -111,7 +112,7 @@ class RemoteDelivery final : public Delivery {
 std::string quoted_name(const std::string& name) {
   std::string quoted;
   for (const String* const part :
-       pg::items<String>(pg::call([&] { return stringToQualifiedNameList(name.c_str()); }))) {
+       pg::items<String>(pg::call([&] { return pg::parse_qualified_name(name.c_str()); }))) {
     // The other server may have keywords that this one lacks.
     std::string text = pg::quote_name(part->sval);
     add_item(quoted, text.starts_with('"') ? text : fmt::format("\"{}\"", text), ".");

@@ -1,5 +1,7 @@
 #include "gstore/locking.hpp"
 
+#include "pg/versions.hpp"
+
 extern "C" {
 #include <access/xact.h>
 #include <catalog/pg_foreign_table.h>
@@ -51,9 +53,6 @@ bool lock_rows(const Store& store, LOCKMODE mode, LockWaitPolicy wait) {
   return true;
 }
 
-bool holds_write_lock(Oid store) {
-  const LOCKTAG tag = tag_of(store);
-  return LockHeldByMe(&tag, ExclusiveLock);
-}
+bool holds_write_lock(Oid store) { return pg::holds_lock(tag_of(store), ExclusiveLock); }
 
 }  // namespace plcuda::gstore

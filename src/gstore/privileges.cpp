@@ -1,5 +1,7 @@
 #include "gstore/privileges.hpp"
 
+#include "pg/versions.hpp"
+
 #include <algorithm>
 
 extern "C" {
@@ -46,7 +48,7 @@ void require_select_on_some_column(const Store& store) { require_select(store, {
 void require_ownership(Oid store) {
   require_store(store);
   pg::call([store] {
-    if (!pg_class_ownercheck(store, GetUserId())) {
+    if (!pg::owns_table(store)) {
       aclcheck_error(ACLCHECK_NOT_OWNER, OBJECT_FOREIGN_TABLE, get_rel_name(store));
     }
   });
@@ -56,9 +58,9 @@ bool is_visible(Oid store) {
   return pg::call([store] {
     bool is_missing = false;
     const AclResult on_table = pg_class_aclcheck_ext(store, GetUserId(), ACL_SELECT, &is_missing);
-    return !is_missing && (on_table == ACLCHECK_OK || may_select(store, ACLMASK_ANY) ||
-                           has_privs_of_role(GetUserId(), ROLE_PG_READ_ALL_STATS) ||
-                           pg_class_ownercheck(store, GetUserId()));
+    return !is_missing &&
+           (on_table == ACLCHECK_OK || may_select(store, ACLMASK_ANY) ||
+            has_privs_of_role(GetUserId(), ROLE_PG_READ_ALL_STATS) || pg::owns_table(store));
   });
 }
 

@@ -5,6 +5,7 @@
 #include "gstore/column_types.hpp"
 #include "pg/catalog.hpp"
 #include "pg/relation.hpp"
+#include "pg/versions.hpp"
 
 extern "C" {
 #include <access/reloptions.h>
@@ -38,6 +39,12 @@ Column describe_column(Oid store, const FormData_pg_attribute& attribute) {
   Column column{};
   if (attribute.attisdropped) {
     return column;
+  }
+  if (pg::is_virtual(attribute)) {
+    // Functions would find it NULL in the image.
+    throw Error(sqlstate::feature_not_supported,
+                "column \"{}\" of a gstore_fdw table cannot be virtual", NameStr(attribute.attname))
+        .hint("Add STORED to its definition.");
   }
   const ColumnOptions options(
       pg::call([&] { return GetForeignColumnOptions(store, attribute.attnum); }));

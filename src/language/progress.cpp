@@ -3,6 +3,7 @@
 #include "language/progress.hpp"
 
 #include "pg/guard.hpp"
+#include "pg/versions.hpp"
 
 extern "C" {
 #include <catalog/pg_authid.h>
@@ -32,7 +33,7 @@ Datum show_progress(FunctionCallInfo fcinfo) {
     InitMaterializedSRF(fcinfo, 0);
     const auto& result = *reinterpret_cast<ReturnSetInfo*>(fcinfo->resultinfo);
     for (int i = 1; i <= pgstat_fetch_stat_numbackends(); ++i) {
-      const PgBackendStatus& status = pgstat_fetch_stat_local_beentry(i)->backendStatus;
+      const PgBackendStatus& status = pg::backend_status(i);
       const int64* const counters = status.st_progress_param;
       const auto function = static_cast<Oid>(counters[call_counter]);
       if (counters[call_counter] == call_identity(status.st_procpid, function) &&

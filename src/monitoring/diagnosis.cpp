@@ -111,22 +111,23 @@ constexpr Check checks[] = {{"driver", check_driver, true},
 Datum diagnose(FunctionCallInfo fcinfo) {
   pg::ResultRows rows(fcinfo);
   for (const Check& check : checks) {
-    std::optional<Datum> is_ok = BoolGetDatum(true);
+    bool is_ok = true;
+    bool matters = true;
     std::string finding;
     std::string cure;
     try {
       finding = check.run();
     } catch (const Error& error) {
-      const bool is_needed =
-          !check.is_for_gpu || settings::device_type() != settings::DeviceChoice::cpu;
-      is_ok = is_needed ? std::optional(BoolGetDatum(false)) : std::nullopt;
+      is_ok = false;
+      matters = !check.is_for_gpu || settings::device_type() != settings::DeviceChoice::cpu;
       finding = error.message() + (error.detail().empty() ? "" : ". ") + error.detail();
       cure = !error.hint().empty()
                  ? error.hint()
                  : "Mend any other component first. The server's log may say more.";
     }
-    rows.add({pg::text_or_null(check.component), is_ok, pg::text_or_null(finding),
-              pg::text_or_null(cure)});
+    rows.add({pg::text_or_null(check.component),
+              matters ? std::optional(BoolGetDatum(is_ok)) : std::nullopt,
+              pg::text_or_null(finding), pg::text_or_null(cure)});
   }
   return 0;
 }

@@ -1,5 +1,4 @@
-// PostgreSQL's core headers, and the place for differences between its versions.
-// Further server headers go in an extern "C" block after this one.
+// PostgreSQL's core headers. Further ones go in an extern "C" block after this one.
 #pragma once
 
 // port.h renames the printf family, so headers that call it have to be parsed first.

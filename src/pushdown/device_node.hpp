@@ -1,12 +1,11 @@
 // The executor's state for a node that runs on the device.
 #pragma once
 
+#include "pg/versions.hpp"
 #include "pushdown/query.hpp"
 #include "pushdown/standby.hpp"
 
-extern "C" {
-#include <commands/explain.h>
-}
+extern "C" {}
 
 namespace plcuda::pushdown {
 

@@ -1,6 +1,7 @@
 // Divides a scan's conditions and outputs between the device and PostgreSQL.
 #include "pg/lists.hpp"
 #include "pg/relation.hpp"
+#include "pg/versions.hpp"
 #include "pushdown/plans.hpp"
 #include "pushdown/shape.hpp"
 
@@ -153,7 +154,7 @@ Plan* make_standby(PlannerInfo* root, RelOptInfo* table, Oid id, ForeignPath* pa
   ForeignScan* const standby = plain_routines().GetForeignPlan(
       root, table, id, path, as_targets(outputs), conditions, nullptr);
   standby->fs_server = table->serverid;
-  standby->fs_relids = table->relids;
+  pg::set_scanned_table(*standby, *table);
   standby->fsSystemCol = true;
   standby->scan.plan.plan_rows = path->path.rows;
   return &standby->scan.plan;
@@ -180,9 +181,7 @@ void add_row_path(PlannerInfo* root, RelOptInfo* table, Oid id) {
 }
 
 Path* make_standby_path(PlannerInfo* root, RelOptInfo* table) {
-  return &create_foreignscan_path(root, table, nullptr, table->rows, 0, 0, NIL, nullptr, nullptr,
-                                  list_make1(makeBoolean(true)))
-              ->path;
+  return pg::foreign_scan_path(root, table, 0, 0, nullptr, list_make1(makeBoolean(true)));
 }
 
 ForeignScan* make_row_plan(PlannerInfo* root, RelOptInfo* table, Oid id, ForeignPath* path,

@@ -1,5 +1,6 @@
 // Aggregates go to the device whole or not at all, with all the conditions.
 #include "pg/lists.hpp"
+#include "pg/versions.hpp"
 #include "pushdown/plans.hpp"
 #include "pushdown/shape.hpp"
 
@@ -53,9 +54,8 @@ void add_totals_path(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* tab
                                            AGGSPLIT_SIMPLE, NIL, NIL, &free, 1);
   // It is never dearer than a plan that has PostgreSQL total the rows.
   const Cost cost = std::min(kernel_cost(table), table->cheapest_total_path->total_cost / 2);
-  add_path(result, &create_foreign_upper_path(root, result, result->reltarget, 1, cost, cost, NIL,
-                                              &standby->path, list_make2(aggregates, having))
-                        ->path);
+  add_path(result, pg::foreign_path_of_one_row(root, result, cost, &standby->path,
+                                               list_make2(aggregates, having)));
 }
 
 ForeignScan* make_totals_plan(ForeignPath* path, List* targets, Plan* standby) {

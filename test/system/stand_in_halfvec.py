@@ -3,7 +3,8 @@
 import struct
 import subprocess
 
-from tools.cluster import pg_config
+from tools.cluster import PROJECT
+from tools.postgres import Postgres
 
 HALFVEC_SOURCE = """
 #include "postgres.h"
@@ -17,7 +18,8 @@ Datum halfvec_in(PG_FUNCTION_ARGS) { return byteain(fcinfo); }
 def create_halfvec(db, cluster):
     """Returns a function that writes its arguments as such a value."""
     library = cluster.home / f"{db.schema}_halfvec.so"
-    command = ["gcc", "-shared", "-fPIC", "-I", pg_config("--includedir-server"), "-o", library]
+    headers = ["-I", Postgres().path("--includedir-server"), "-idirafter", PROJECT / "make/fallback"]
+    command = ["gcc", "-shared", "-fPIC", *headers, "-o", library]
     subprocess.run([*command, "-xc", "-"], input=HALFVEC_SOURCE, text=True, check=True)
     db.run(
         f"""CREATE TYPE halfvec;

@@ -5,7 +5,6 @@ import subprocess
 import pytest
 from psycopg import errors
 
-from tools.cluster import pg_config
 
 # 300 x 200 integers that compress, but not to nothing. Element [i][j] is 1000 i + j % 7.
 MATRIX = """(SELECT array_agg(ARRAY(SELECT 1000 * i + j % 7 FROM generate_series(1, 200) AS j))
@@ -162,7 +161,7 @@ def test_planner_knows_the_height_of_a_constant(db):
 def test_dump_and_restore_from_another_schema(cluster, db):
     def client(program, *arguments, script=None):
         return subprocess.run(
-            [pg_config("--bindir") / program, *arguments],
+            [cluster.installation.bindir / program, *arguments],
             input=script,
             env=cluster.client_environment(),
             text=True,

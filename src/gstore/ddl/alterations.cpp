@@ -9,6 +9,7 @@
 #include "gstore/state.hpp"
 #include "gstore/upkeep.hpp"
 #include "pg/catalog.hpp"
+#include "pg/versions.hpp"
 
 extern "C" {
 #include <access/xact.h>
@@ -122,9 +123,8 @@ bool has_default(const ObjectAddress& column, const ColumnDef& definition) {
 
 // A change of type makes the column's default and constraints anew.
 bool may_add_expression(AlterTableType step) {
-  return step == AT_AddColumn || step == AT_AddColumnRecurse || step == AT_ColumnDefault ||
-         step == AT_CookedColumnDefault || step == AT_AddConstraint ||
-         step == AT_AddConstraintRecurse || step == AT_AlterColumnType ||
+  return step == AT_AddColumn || step == AT_ColumnDefault || step == AT_CookedColumnDefault ||
+         step == AT_AddConstraint || pg::sets_expression(step) || step == AT_AlterColumnType ||
          step == AT_ReplaceRelOptions;  // From CREATE OR REPLACE VIEW.
 }
 
@@ -151,8 +151,7 @@ void keep_guards(Oid relation) {
     for (int i = 0; triggers != nullptr && i < triggers->numtriggers; ++i) {
       const Trigger& trigger = triggers->triggers[i];
       if (pg::is_c_function(trigger.tgfoid, "plcuda_gstore_guard")) {
-        EnableDisableTrigger(table.get(), trigger.tgname, TRIGGER_FIRES_ALWAYS, false,
-                             ShareRowExclusiveLock);
+        pg::make_trigger_fire_always(table.get(), trigger.tgname);
       }
     }
     CommandCounterIncrement();
@@ -170,7 +169,7 @@ void after_alter_table(const CollectedCommand& command) {
 
   // Not for the others: a restore attaches each of thousands of partitions to one parent.
   if (std::any_of(steps.begin(), steps.end(), [&](const CollectedATSubcmd* step) {
-        return may_add_expression(action_of(step).subtype);
+        return may_add_expression(pg::kind_of(action_of(step)));
       })) {
     for (const Oid member : with_descendants(relation)) {
       link_to_stores({RelationRelationId, member, 0});
@@ -182,11 +181,13 @@ void after_alter_table(const CollectedCommand& command) {
 
   // Refusals come first, since the rows cannot be read under a definition that is refused.
   for (const CollectedATSubcmd* step : steps) {
-    const AlterTableType type = action_of(step).subtype;
+    const AlterTableType type = pg::kind_of(action_of(step));
     const ObjectAddress& column = step->address;
     if (type == AT_AlterColumnType) {
       require_no_stored_rows(column.objectId, "change the type of a column");
-    } else if ((type == AT_AddColumn || type == AT_AddColumnRecurse) && column.objectSubId > 0) {
+    } else if (pg::sets_expression(type)) {
+      require_no_stored_rows(column.objectId, "change the expression of a column");
+    } else if (type == AT_AddColumn && column.objectSubId > 0) {
       altered.insert(column.objectId);
       if (has_default(column, *castNode(ColumnDef, action_of(step).def))) {
         require_no_stored_rows(column.objectId, "add a column with a default");
@@ -198,18 +199,16 @@ void after_alter_table(const CollectedCommand& command) {
 
   Checks checks;
   for (const CollectedATSubcmd* step : steps) {
-    switch (action_of(step).subtype) {
+    switch (pg::kind_of(action_of(step))) {
       case AT_AddColumn:
-      case AT_AddColumnRecurse:
         checks.added_columns.insert(castNode(ColumnDef, action_of(step).def)->colname);
         break;
       case AT_SetNotNull:
         checks.not_null_columns.insert(action_of(step).name);
         break;
       case AT_AddConstraint:
-      case AT_AddConstraintRecurse:
+      case AT_AlterConstraint:
       case AT_ValidateConstraint:
-      case AT_ValidateConstraintRecurse:
         checks.new_constraints = true;
         break;
       case AT_AttachPartition:

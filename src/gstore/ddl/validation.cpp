@@ -3,6 +3,7 @@
 #include "gstore/column_types.hpp"
 #include "gstore/row_reader.hpp"
 #include "pg/catalog.hpp"
+#include "pg/versions.hpp"
 
 extern "C" {
 #include <access/xact.h>
@@ -70,13 +71,19 @@ void add_column_conditions(const Store& store, TupleDesc attributes, const Check
   }
 }
 
-void add_new_constraints(const Store& store, std::vector<Condition>& conditions) {
+// Since version 18, a NOT NULL can be among them.
+void add_new_constraints(const Store& store, Checks& checks, std::vector<Condition>& conditions) {
   pg::search_catalog(
       {ConstraintRelationId, ConstraintRelidTypidNameIndexId, Anum_pg_constraint_conrelid,
        store.id},
       [&](HeapTuple row, TupleDesc columns) {
         const auto& constraint = pg::form_of<FormData_pg_constraint>(row);
-        if (constraint.contype == CONSTRAINT_CHECK && constraint.convalidated && pg::is_ours(row)) {
+        if (!constraint.convalidated || !pg::is_ours(row)) {
+          return;
+        }
+        if (const AttrNumber column = pg::not_null_column(row)) {
+          checks.not_null_columns.insert(store.columns.at(column - 1).name);
+        } else if (constraint.contype == CONSTRAINT_CHECK) {
           auto* const check =
               reinterpret_cast<Expr*>(pg::tree_in(row, columns, Anum_pg_constraint_conbin));
           conditions.push_back(
@@ -102,14 +109,14 @@ void add_partition_bounds(const Store& store, Relation table, std::vector<Condit
 
 }  // namespace
 
-void validate_rows(Oid id, const Checks& checks) {
+void validate_rows(Oid id, Checks checks) {
   const std::shared_ptr<const Store> store = Store::open(id, ShareLock);
   const pg::OpenRelation table(id, NoLock);
   std::vector<Condition> conditions;
-  add_column_conditions(*store, table->rd_att, checks, conditions);
   if (checks.new_constraints) {
-    add_new_constraints(*store, conditions);
+    add_new_constraints(*store, checks, conditions);
   }
+  add_column_conditions(*store, table->rd_att, checks, conditions);
   if (checks.partition) {
     add_partition_bounds(*store, table.get(), conditions);
   }

@@ -18,6 +18,6 @@ struct Checks {
 };
 
 // Throws the error that a heap table would give.
-void validate_rows(Oid id, const Checks& checks);
+void validate_rows(Oid id, Checks checks);
 
 }  // namespace plcuda::gstore

@@ -7,6 +7,7 @@
 #include "gstore/upkeep.hpp"
 #include "pg/sql.hpp"
 #include "pg/values.hpp"
+#include "pg/versions.hpp"
 
 extern "C" {
 #include <catalog/namespace.h>
@@ -63,7 +64,7 @@ Datum create(FunctionCallInfo fcinfo) {
   }
 
   const RangeVar* const table =
-      pg::call([&] { return makeRangeVarFromNameList(stringToQualifiedNameList(name.c_str())); });
+      pg::call([&] { return makeRangeVarFromNameList(pg::parse_qualified_name(name.c_str())); });
   const Oid schema = pg::call([=] { return RangeVarGetCreationNamespace(table); });
   pg::execute(fmt::format(
       "CREATE FOREIGN TABLE {} ({}) SERVER gstore_fdw OPTIONS (query {})", pg::call([=] {

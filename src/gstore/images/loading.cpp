@@ -5,6 +5,7 @@
 #include "gstore/images/placement.hpp"
 #include "gstore/row_reader.hpp"
 #include "pg/latch_waiter.hpp"
+#include "settings/installation.hpp"
 #include "settings/settings.hpp"
 
 extern "C" {
@@ -89,8 +90,7 @@ Request request_to_begin(const State& state, const ImagePlan& plan, channel::Dev
                   .outdated = state.is_outdated(),
                   .exported = exported};
   strlcpy(request.table_name, store.name.c_str(), sizeof request.table_name);
-  strlcpy(request.database_directory,
-          pg::call([] { return GetDatabasePath(MyDatabaseId, MyDatabaseTableSpace); }),
+  strlcpy(request.database_directory, settings::database_directory().c_str(),
           sizeof request.database_directory);
   return request;
 }

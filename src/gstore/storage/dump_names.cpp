@@ -3,6 +3,7 @@
 #include "gstore/store.hpp"
 #include "pg/relation.hpp"
 #include "pg/sql.hpp"
+#include "pg/versions.hpp"
 
 extern "C" {
 #include <catalog/namespace.h>
@@ -69,7 +70,7 @@ Oid restored_store(const std::optional<std::string>& name) {
   }
   const auto look_up = [&] {
     return pg::call([&] {
-      return RangeVarGetRelid(makeRangeVarFromNameList(stringToQualifiedNameList(name->c_str())),
+      return RangeVarGetRelid(makeRangeVarFromNameList(pg::parse_qualified_name(name->c_str())),
                               NoLock, true);
     });
   };

@@ -2,6 +2,7 @@
 
 #include "pg/memory.hpp"
 #include "pg/values.hpp"
+#include "pg/versions.hpp"
 
 extern "C" {
 #include <access/genam.h>
@@ -53,7 +54,7 @@ IndexScanDesc begin_scan(Relation table, Relation index, Oid store, const Search
     ScanKeyInit(&keys[3], 3, BTLessEqualStrategyNumber, F_INT8LE, Int64GetDatum(range->third_to));
   }
   const int key_count = search.range ? 4 : 1;
-  IndexScanDesc scan = index_beginscan(table, index, search.snapshot, key_count, 0);
+  IndexScanDesc scan = pg::begin_index_scan(table, index, search.snapshot, key_count);
   index_rescan(scan, keys, key_count, nullptr, 0);
   return scan;
 }
@@ -93,7 +94,7 @@ void write_rows(Relation table, Oid store, size_t count, Write write) {
       ExecStoreAllNullTuple(slot);
       NewRow(slot).set(0, ObjectIdGetDatum(store));
       if (write(i, slot)) {
-        ExecInsertIndexTuples(indexes, slot, executor, false, false, nullptr, NIL);
+        pg::insert_index_entries(indexes, slot, executor);
       }
       ResetPerTupleExprContext(executor);
     }
@@ -126,7 +127,7 @@ Table::Table(Kind kind, Location location, LOCKMODE lock)
 
 void Table::scan(const Search& search, const std::function<bool(const Row&)>& visit) const {
   pg::call([&] {
-    Relation index = index_open(RelationGetPrimaryKeyIndex(relation_.get()), AccessShareLock);
+    Relation index = index_open(pg::primary_key_index(relation_.get()), AccessShareLock);
     MemoryContext for_scan = pg::create_scratch_context();
     MemoryContext caller = MemoryContextSwitchTo(for_scan);
     MemoryContext for_row = pg::create_scratch_context();
@@ -161,9 +162,7 @@ void Table::update(ItemPointerData address, const std::function<void(NewRow&)>& 
   write_rows(relation_.get(), store_, 1, [&](size_t /*index*/, TupleTableSlot* slot) {
     NewRow row(slot);
     fill(row);
-    bool has_moved = false;
-    simple_table_tuple_update(relation_.get(), &address, slot, SnapshotAny, &has_moved);
-    return has_moved;
+    return pg::update_row(relation_.get(), address, slot);
   });
 }
 

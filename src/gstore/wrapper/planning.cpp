@@ -1,6 +1,7 @@
 // The plain path: read the columns that the query needs, and let the executor filter.
 #include "gstore/row_reader.hpp"
 #include "gstore/wrapper/routines.hpp"
+#include "pg/versions.hpp"
 
 extern "C" {
 #include <access/sysattr.h>
@@ -30,7 +31,7 @@ Bitmapset* needed_attributes(PlannerInfo* root, RelOptInfo* table, List* conditi
   const bool skips_assigned =
       root->parse->commandType == CMD_UPDATE &&
       bms_is_member(static_cast<int>(table->relid), root->all_result_relids) &&
-      !has_row_triggers(root, table->relid, CMD_UPDATE);
+      !has_row_triggers(root, table->relid, CMD_UPDATE) && !pg::may_return_old_row(*root->parse);
   Bitmapset* needed = nullptr;
   pull_varattnos(reinterpret_cast<Node*>(extract_actual_clauses(conditions, false)), table->relid,
                  &needed);
@@ -63,9 +64,7 @@ void add_paths(PlannerInfo* root, RelOptInfo* table, Oid /*id*/) {
   const Cost startup = table->baserestrictcost.startup;
   const Cost total = startup + seq_page_cost * (1 + share * table->pages) +
                      (cpu_tuple_cost + table->baserestrictcost.per_tuple) * table->tuples;
-  add_path(table, &create_foreignscan_path(root, table, nullptr, table->rows, startup, total, NIL,
-                                           table->lateral_relids, nullptr, NIL)
-                       ->path);
+  add_path(table, pg::foreign_scan_path(root, table, startup, total, table->lateral_relids, NIL));
 }
 
 // The plan carries the attributes to read, as a list of the set's members.

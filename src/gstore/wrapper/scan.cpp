@@ -3,9 +3,9 @@
 #include "gstore/wrapper/routines.hpp"
 #include "gstore/writer.hpp"
 #include "pg/memory.hpp"
+#include "pg/versions.hpp"
 
 extern "C" {
-#include <commands/explain.h>
 #include <executor/executor.h>
 #include <utils/builtins.h>
 }
