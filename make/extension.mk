@@ -22,19 +22,17 @@ $(error PGXS not found. Install your postgresql-server-dev package, or set PG_CO
 endif
 include $(PGXS)
 
-# SANITIZE=address,undefined makes a build of its own.
 OUT := build$(if $(SANITIZE),/sanitized)
 # What depends on the server's version. All the rest is built once for every version.
 SERVER_OUT := $(OUT)/pg$(MAJORVERSION)
 
 LANGUAGE_FLAGS = -std=c++20 -Isrc -Iinclude -D_GNU_SOURCE
-POSTGRES_FLAGS = -isystem $(includedir_server)
+POSTGRES_FLAGS = -isystem $(includedir_server) -idirafter make/fallback
 # After the system's, since other libraries' headers may lie beside libpq's.
 LIBPQ_FLAGS = -idirafter $(includedir)
 WARNING_FLAGS = -Wall -Wextra -Wpointer-arith -Wformat-security $(if $(WERROR),-Werror)
 CODE_FLAGS = $(GIVEN_FLAGS) -fno-strict-aliasing -fwrapv -fPIC -fvisibility=hidden \
-  -fvisibility-inlines-hidden -ffunction-sections \
-  $(if $(SANITIZE),-O1 -g1 -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  -fvisibility-inlines-hidden -ffunction-sections
 COMPILE = $(COMPILER) $(LANGUAGE_FLAGS) $(WARNING_FLAGS) $(CODE_FLAGS)
 LINK = $(COMPILER) $(CODE_FLAGS) $(GIVEN_LINK_FLAGS) -Wl,--as-needed,--gc-sections -o $@
 LIBRARIES = -lfmt -lcrypto
@@ -43,7 +41,7 @@ objects_in = $(patsubst %.cpp,$(1)/%.o,$(sort $(2)))
 objects = $(call objects_in,$(OUT),$(wildcard $(1)))
 PLAIN_SOURCES := $(wildcard src/base/*.cpp src/channel/*.cpp src/compiler/*.cpp \
   src/gstore/format/*.cpp)
-PLAIN_OBJS := $(call objects,$(PLAIN_SOURCES))
+PLAIN_OBJS := $(call objects,$(PLAIN_SOURCES)) $(OUT)/build_id.o
 SERVER_OBJS := $(call objects_in,$(SERVER_OUT),$(filter-out $(PLAIN_SOURCES),$(wildcard \
   src/pg/*.cpp src/settings/*.cpp src/language/*.cpp src/matrix/*.cpp src/gstore/*.cpp \
   src/gstore/*/*.cpp src/supervisor/*.cpp src/async/*.cpp src/monitoring/*.cpp src/pushdown/*.cpp)))
@@ -54,7 +52,7 @@ KEEPER_OBJS := $(filter-out $(KEEPER_MAIN),$(call objects,src/keeper/*.cpp))
 DISPATCHER_OBJS := $(call objects,src/dispatcher/*.cpp)
 AGENT_OBJS := $(call objects,src/agent/*.cpp)
 NVRTC_OBJS := $(call objects,src/nvrtc/*.cpp)
-CHILD_OBJS := $(call objects,src/base/*.cpp src/channel/*.cpp src/driver/*.cpp)
+CHILD_OBJS := $(call objects,src/base/*.cpp src/channel/*.cpp src/driver/*.cpp) $(OUT)/build_id.o
 DEVICE_OBJS := $(call objects,src/device/*.cpp)
 UNIT_OBJS := $(call objects,test/unit/*.cpp)
 PROGRAM_HEADERS := $(sort $(shell find include -name '*.h' -o -name functional))
@@ -97,6 +95,14 @@ $(OUT)/test/%.o: test/%.cpp $(OUT)/unit_tests.hpp.gch
   $(KEEPER_MAIN) $(KEEPER_OBJS) $(DISPATCHER_OBJS) $(AGENT_OBJS) $(NVRTC_OBJS) $(CHILD_OBJS) \
   $(DEVICE_OBJS) $(UNIT_OBJS))
 
+$(OUT)/build-id: $(sort $(shell find src include -type f))
+	@mkdir -p $(@D)
+	@cat $^ | sha256sum | cut -c-16 >$@
+
+$(OUT)/build_id.o: $(OUT)/build-id
+	@echo "const char* const plcuda::build_id = \"$$(cat $<)\";" | \
+	  $(COMPILE) -include base/build_id.hpp -x c++ -c - -o $@
+
 $(SERVER_OUT)/plcuda.so: $(PLAIN_OBJS) $(SERVER_OBJS) make/extension.map
 	@echo "  LINK  $@"
 	@$(LINK) -shared $(filter %.o,$^) -Wl,--version-script=make/extension.map $(LIBRARIES)
@@ -119,7 +125,7 @@ $(OUT)/libplcuda-cpu.so: $(DEVICE_OBJS) $(call objects,src/base/*.cpp) make/devi
 
 $(OUT)/plcuda-worker: $(WORKER_MAIN) $(OUT)/libplcuda-worker.so
 	@echo "  LINK  $@"
-	@$(LINK) $^ '-Wl,-rpath,$$ORIGIN'
+	@$(LINK) $^ '-Wl,-rpath,$$ORIGIN' $(WORKER_LIBRARIES)
 
 $(OUT)/plcuda-keeper: $(KEEPER_MAIN) $(KEEPER_OBJS)
 $(OUT)/plcuda-dispatcher: $(DISPATCHER_OBJS)
@@ -143,7 +149,7 @@ install-support: all
 	rm -rf '$(support_dir)/include'
 	$(MKDIR_P) $(foreach directory,$(sort $(dir $(PROGRAM_HEADERS))),'$(support_dir)/$(directory)')
 	$(INSTALL_PROGRAM) $(SUPPORT_PROGRAMS) '$(support_dir)/'
-	$(INSTALL_DATA) $(OUT)/link-options '$(support_dir)/'
+	$(INSTALL_DATA) $(OUT)/link-options $(OUT)/build-id '$(support_dir)/'
 	$(foreach directory,$(sort $(dir $(PROGRAM_HEADERS))),$(INSTALL_DATA) \
 	  $(filter $(PROGRAM_HEADERS),$(wildcard $(directory)*)) '$(support_dir)/$(directory)' &&) true
 	$(INSTALL_SHLIB) $(SERVER_OUT)/plcuda.so '$(DESTDIR)$(pkglibdir)/'
@@ -171,3 +177,6 @@ print-lint-flags:
 	@echo $(LANGUAGE_FLAGS) $(POSTGRES_FLAGS) $(LIBPQ_FLAGS)
 
 -include make/fuzz.mk
+ifdef SANITIZE
+include make/sanitized.mk
+endif

@@ -29,6 +29,13 @@ check check-gpu:
 	$(PY) -m tools.with_cluster $(MAKE) --no-print-directory installcheck
 	$(PY) -m pytest $(XDIST_FLAGS) $(PYTEST_FLAGS)
 
+matrix:
+	@tools/install-packages build run test
+	@$(PY) -m tools.matrix check $(VERSIONS)
+
+sanitize:
+	@$(MAKE) --no-print-directory check SANITIZE=1
+
 bench:
 	@tools/install-packages build run bench
 	@$(BUILD) all

@@ -2,7 +2,6 @@
 
 import os
 import pwd
-import re
 import shutil
 import signal
 import subprocess
@@ -15,11 +14,11 @@ from typing import Any
 
 import psycopg
 
-from tools import processes
+from tools import processes, sanitizers
 from tools.gpu import usable_device
+from tools.postgres import Postgres
 
 PROJECT = Path(__file__).resolve().parent.parent
-FETCHED_PGVECTOR = PROJECT / "build/pgvector"
 SUPERUSER = "postgres"
 PORT = "5432"  # Only names the socket, which lies in the cluster's own directory.
 START_TIMEOUT_SECONDS = 60
@@ -40,27 +39,18 @@ DEFAULT_SETTINGS = {
 }
 
 
-def pg_config(option: str) -> Path:
-    program = os.environ.get("PG_CONFIG", "pg_config")
-    return Path(subprocess.check_output([program, option], text=True).strip())
+def fetched_pgvector(postgres: Postgres) -> Path:
+    return PROJECT / f"build/pg{postgres.version}/pgvector"
 
 
-def postgres_major_version() -> int:
-    return int(re.findall(r"\d+", str(pg_config("--version")))[0])
-
-
-def server_has_pgvector() -> bool:
-    return (pg_config("--sharedir") / "extension/vector.control").exists()
-
-
-def separate_pgvector() -> Path | None:
+def separate_pgvector(postgres: Postgres) -> Path | None:
     """The prefix of a pgvector that is not installed in the server, laid out as conda does."""
-    prefix = Path(os.environ.get("PGVECTOR_PREFIX") or FETCHED_PGVECTOR)
+    prefix = Path(os.environ.get("PGVECTOR_PREFIX") or fetched_pgvector(postgres))
     return prefix if (prefix / "lib/vector.so").exists() else None
 
 
 def has_pgvector() -> bool:
-    return server_has_pgvector() or separate_pgvector() is not None
+    return Postgres().has_pgvector or separate_pgvector(Postgres()) is not None
 
 
 def private_worker(connection: Connection, backend: int) -> int | None:
@@ -93,27 +83,28 @@ def server_account() -> pwd.struct_passwd | None:
 class Installation:
     """A relocated copy of PostgreSQL under `root`, with plcuda installed by DESTDIR."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, postgres: Postgres | None = None) -> None:
         self.root = root
+        self.postgres = postgres = postgres or Postgres()
         self.bindir = self._mirror("--bindir")
         self.pkglibdir = self._mirror("--pkglibdir")
-        sharedir = self._mirror("--sharedir")
-        if not server_has_pgvector() and (pgvector := separate_pgvector()):
+        self.extensions = self._mirror("--sharedir") / "extension"
+        if not postgres.has_pgvector and (pgvector := separate_pgvector(postgres)):
             shutil.copyfile(pgvector / "lib/vector.so", self.pkglibdir / "vector.so")
             for script in pgvector.glob("share/extension/vector*"):
-                shutil.copyfile(script, sharedir / "extension" / script.name)
-        # These two find their other directories from their own path, with links resolved.
-        for program in ("postgres", "initdb"):
+                shutil.copyfile(script, self.extensions / script.name)
+        # These find their other directories from their own path, with links resolved.
+        for program in ("postgres", "initdb", "pg_ctl", "pg_upgrade"):
             (self.bindir / program).unlink()
-            shutil.copy(pg_config("--bindir") / program, self.bindir)
+            shutil.copy(postgres.path("--bindir") / program, self.bindir)
         subprocess.run(
             ["make", "-s", "-C", PROJECT, "install", f"DESTDIR={root}"],
-            env=clean_environment(),
+            env=clean_environment() | {"PG_CONFIG": postgres.pg_config},
             check=True,
         )
 
     def _mirror(self, option: str) -> Path:
-        source = pg_config(option)
+        source = self.postgres.path(option)
         target = self.root / source.relative_to("/")
         shutil.copytree(
             source,
@@ -153,7 +144,8 @@ class Cluster:
         return path
 
     def start(self) -> None:
-        self._server = self._spawn([self.installation.bindir / "postgres", "-D", self.data])
+        command: list[str | Path] = [self.installation.bindir / "postgres", "-D", self.data]
+        self._server = self._spawn(command, **sanitizers.server_environment(self.home))
         self.wait_until_ready()
 
     def wait_until_ready(self) -> None:
@@ -214,21 +206,26 @@ class Cluster:
         """An environment in which psql and other client programs reach this cluster."""
         return clean_environment() | {"PGHOST": str(self.home), "PGPORT": PORT, "PGUSER": SUPERUSER}
 
-    def _create_data_directory(self) -> None:
-        self._fill_with("initdb", "-A", "trust", "-E", "UTF8", "--no-locale")
-
-    def _fill_with(self, program: str, *options: str) -> None:
-        command: list[str | Path] = [self.installation.bindir / program, "-D", self.data]
-        if self._spawn([*command, "-U", SUPERUSER, "--no-sync", *options]).wait() != 0:
+    def run_as_server(self, program: str, *arguments: str | Path) -> None:
+        """Runs one of PostgreSQL's programs as the user that owns the data directory."""
+        if self._spawn([self.installation.bindir / program, *arguments]).wait() != 0:
             raise RuntimeError(f"{program} failed:\n{self.log.read_text()}")
 
-    def _spawn(self, command: list[str | Path]) -> subprocess.Popen[bytes]:
+    def _create_data_directory(self) -> None:
+        # pg_upgrade needs both sides to agree, and version 18 changed the default.
+        as_before = ["--no-data-checksums"] if self.installation.postgres.version >= 18 else []
+        self._fill_with("initdb", "-A", "trust", "-E", "UTF8", "--no-locale", *as_before)
+
+    def _fill_with(self, program: str, *options: str) -> None:
+        self.run_as_server(program, "-D", self.data, "-U", SUPERUSER, "--no-sync", *options)
+
+    def _spawn(self, command: list[str | Path], **variables: str) -> subprocess.Popen[bytes]:
         account = self._account
         with self.log.open("ab") as log:
             return subprocess.Popen(
                 command,
                 cwd=self.home,
-                env=self.environment,
+                env=self.environment | variables,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
@@ -258,7 +255,7 @@ class Standby(Cluster):
 
 @contextmanager
 def temporary_cluster(
-    settings: Mapping[str, str] | None = None, data: str = "data"
+    settings: Mapping[str, str] | None = None, data: str = "data", postgres: Postgres | None = None
 ) -> Iterator[Cluster]:
     """A running cluster with the extension created in the database `postgres`."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -266,7 +263,8 @@ def temporary_cluster(
     with tempfile.TemporaryDirectory(prefix="plcuda-") as directory:
         root = Path(directory)
         root.chmod(0o755)
-        cluster = Cluster(Installation(root / "install"), root / "home", data, settings or {})
+        installation = Installation(root / "install", postgres)
+        cluster = Cluster(installation, root / "home", data, settings or {})
         try:
             cluster.start()
             with cluster.connect() as connection:
@@ -274,3 +272,5 @@ def temporary_cluster(
             yield cluster
         finally:
             cluster.stop()
+            if reports := sanitizers.take_reports(cluster.home):
+                raise RuntimeError("\n".join(reports))

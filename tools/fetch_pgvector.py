@@ -1,9 +1,8 @@
 """Fetches pgvector for the tests if the server lacks it. Without it they skip a few."""
 
-import shutil
-import subprocess
-
-from tools.cluster import FETCHED_PGVECTOR, has_pgvector, postgres_major_version
+from tools import conda
+from tools.cluster import fetched_pgvector, has_pgvector
+from tools.postgres import Postgres
 
 # conda-forge's last build for each major version of PostgreSQL.
 BUILDS = {
@@ -12,23 +11,12 @@ BUILDS = {
     17: "0.8.1=h64af21c_0",
     18: "0.8.1=ha802094_1",
 }
-TIMEOUT_SECONDS = 120
-
-
-def fetch(build: str) -> bool:
-    command = ["micromamba", "create", "--yes", "--quiet", "--prefix", str(FETCHED_PGVECTOR)]
-    command += ["--override-channels", "--channel", "conda-forge", "--no-deps", f"pgvector={build}"]
-    try:
-        subprocess.run(command, timeout=TIMEOUT_SECONDS, check=True)
-    except (OSError, subprocess.SubprocessError):
-        shutil.rmtree(FETCHED_PGVECTOR, ignore_errors=True)
-        return False
-    return True
-
 
 if __name__ == "__main__" and not has_pgvector():
-    build = BUILDS.get(postgres_major_version())
-    if build and shutil.which("micromamba") and fetch(build):
-        print(f"Fetched pgvector from conda-forge into {FETCHED_PGVECTOR}")
-    else:
+    postgres = Postgres()
+    prefix = fetched_pgvector(postgres)
+    try:
+        conda.install(prefix, "--no-deps", f"pgvector={BUILDS[postgres.version]}")
+        print(f"Fetched pgvector from conda-forge into {prefix}")
+    except (KeyError, conda.FetchError):
         print("No pgvector, and none from micromamba: its tests will be skipped.")

@@ -1,14 +1,16 @@
 // The agent: a backend's child, which makes its asynchronous calls. So they go on while the backend
 // is idle, the backend needs no threads, and they end with it.
 //
-//   plcuda-agent PROTOCOL DISPATCHER_DIRECTORY
+//   plcuda-agent BUILD_ID DISPATCHER_DIRECTORY DATABASE
 #include <cstdio>
 #include <map>
 
 #include "agent/local_runner.hpp"
 #include "agent/remote_runner.hpp"
+#include "base/build_id.hpp"
 #include "base/machine.hpp"
 #include "base/plain_waiter.hpp"
+#include "base/process_locks.hpp"
 
 namespace plcuda::agent {
 namespace {
@@ -93,12 +95,14 @@ class Agent {
 int main(int argc, char** argv) {
   using namespace plcuda;
   try {
-    if (argc != 3 || argv[1] != std::to_string(channel::protocol_version)) {
+    if (argc != 4 || std::string_view(argv[1]) != build_id) {
       throw std::invalid_argument(
           "this program is started by the plcuda library of its own version; after an upgrade, "
           "reconnect");
     }
     prepare_service_process();
+    const ProcessLocks register_of_agents(Path(argv[2]) / register_file);
+    register_of_agents.try_share(std::stoul(argv[3]));
     static auto* const self = new agent::Agent(argv[2]);
     self->serve();
   } catch (const std::exception& error) {

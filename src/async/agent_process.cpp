@@ -1,7 +1,11 @@
 #include "async/agent_process.hpp"
 
+#include <csignal>
+
+#include "base/build_id.hpp"
 #include "base/machine.hpp"
 #include "base/memory_file.hpp"
+#include "base/process_locks.hpp"
 #include "channel/packet_socket.hpp"
 #include "pg/latch_waiter.hpp"
 #include "settings/installation.hpp"
@@ -24,12 +28,12 @@ AgentProcess::AgentProcess(int file) {
   UniqueFd for_agent;
   std::tie(socket_, for_agent) = channel::connected_pair();
   // It prints only why it ends, which belongs in the server's log.
-  process_.emplace(Command{.arguments = {settings::support_files().agent(),
-                                         std::to_string(channel::protocol_version),
-                                         settings::dispatcher_directory()},
-                           .environment = inherited_environment(),
-                           .directory = DataDir},
-                   STDERR_FILENO, std::vector{for_agent.get(), file});
+  process_.emplace(
+      Command{.arguments = {settings::support_files().agent(), build_id,
+                            settings::dispatcher_directory(), std::to_string(MyDatabaseId)},
+              .environment = inherited_environment(),
+              .directory = DataDir},
+      STDERR_FILENO, std::vector{for_agent.get(), file});
 }
 
 bool AgentProcess::holds_module(channel::Invocation& invocation) const {
@@ -72,6 +76,17 @@ void AgentProcess::wait() {
   }
   while (status == Status::packet) {
     status = channel::receive_into(socket_, unwanted).status;
+  }
+}
+
+void end_agents_of_database() {
+  constexpr int most_turns = 10'000;  // One may be stuck in the kernel.
+  const pg::DescriptorQuota descriptor(1);
+  const ProcessLocks agents(settings::dispatcher_directory() / channel::agent::register_file);
+  std::optional<pid_t> agent;
+  for (int turn = 0; turn < most_turns && (agent = agents.holder(MyDatabaseId)); ++turn) {
+    kill(*agent, SIGKILL);
+    pg::latch_waiter().wait(Waiter::no_descriptor, 1ms);
   }
 }
 

@@ -33,4 +33,7 @@ class AgentProcess {
   std::map<std::pair<std::string, channel::DeviceId>, std::vector<channel::OwnFile>> modules_;
 };
 
+// Those of all its connections, whose unfinished calls then fail.
+void end_agents_of_database();
+
 }  // namespace plcuda::async

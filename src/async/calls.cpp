@@ -246,6 +246,13 @@ void discard_all() {
   }
 }
 
+void end_agent() {
+  discard_all();
+  if (table != nullptr) {
+    table->agent.reset();
+  }
+}
+
 Datum collect(const Call& call, FunctionCallInfo fcinfo) {
   const Slot& slot = call.slot();
   const bool has_failed = slot.state != Slot::State::done;

@@ -73,6 +73,9 @@ void cancel(const Call& call);
 // Cancels and forgets every role's.
 void discard_all();
 
+// Discards the calls too.
+void end_agent();
+
 // Of a finished call, which is forgotten unless the delivery refuses to be asked so.
 Datum collect(const Call& call, FunctionCallInfo fcinfo);
 

@@ -103,6 +103,9 @@ void limit_memory(pid_t pid, uint64_t bytes) {
   const UniqueFd score(open(path, O_WRONLY | O_CLOEXEC));
   [[maybe_unused]] const ssize_t written = write(score.get(), "1000", 4);
 
+#ifdef __SANITIZE_ADDRESS__
+  bytes = 0;  // The sanitizer's terabytes of shadow memory would count.
+#endif
   rlimit limit{};
   if (bytes != 0 && getrlimit(RLIMIT_DATA, &limit) == 0 && bytes < limit.rlim_cur) {
     limit.rlim_cur = bytes;

@@ -14,6 +14,9 @@ namespace plcuda::channel::agent {
 inline constexpr int socket_fd = 3;
 inline constexpr int file_fd = 4;
 
+// In the dispatcher's directory. An agent shares the lock that has its database's OID.
+inline constexpr const char* register_file = "agents";
+
 inline constexpr size_t most_calls = 1024;
 
 // A local call's input is its argument buffer, and its result the worker's. For a remote one, see

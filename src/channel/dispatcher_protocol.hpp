@@ -29,7 +29,8 @@ struct WorkerKind {
   uint32_t database = 0;
   DeviceId device = 0;
   uint64_t host_memory_limit = 0;
-  std::array<char, 1024> runtime{};  // The path of CUDA's, or the CPU device's.
+  std::array<char, 1024> runtime{};            // The path of CUDA's, or the CPU device's.
+  std::array<char, 160> database_directory{};  // When that is gone, so is the database.
 };
 
 struct Request {
@@ -40,9 +41,9 @@ struct Request {
     leave,    // The lane is unfit, or still busy with a call that nobody wants. No answer.
     place,    // Gets the least busy of `devices`: that of `worker`, if none is less busy.
     list,     // Gets a file of ActivityRecords.
+    dismiss,  // The database of `worker` has dropped the extension. No answer.
   };
 
-  uint32_t protocol = protocol_version;
   Kind kind;
   Policy policy{};
   int32_t backend = 0;  // Whose call it is.

@@ -95,7 +95,6 @@ struct Request {
     attach,  // Starts lease `index`; gets the image's memory.
   };
 
-  uint32_t protocol = protocol_version;
   Kind kind;
   ImageKey key{};
   uint32_t index = 0;

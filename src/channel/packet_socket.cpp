@@ -1,5 +1,7 @@
 #include "channel/packet_socket.hpp"
 
+#include "base/build_id.hpp"
+
 #include <sys/socket.h>
 #include <sys/un.h>
 
@@ -8,15 +10,17 @@ namespace {
 
 constexpr int socket_flags = SOCK_CLOEXEC | SOCK_NONBLOCK;
 
+// A socket is named for the build, so processes of different ones never meet.
 // An address holds about a hundred bytes, so a directory with a long path is named by way of a
 // descriptor. That is the slower.
 class Address {
  public:
   explicit Address(const Path& directory) {
-    std::string path = directory / "socket";
+    const std::string name = fmt::format("socket-{}", build_id);
+    std::string path = directory / name;
     if (path.size() >= sizeof address_.sun_path) {
       directory_.reset(open(directory.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
-      path = fmt::format("/proc/self/fd/{}/socket", directory_.get());
+      path = fmt::format("/proc/self/fd/{}/{}", directory_.get(), name);
     }
     address_.sun_family = AF_UNIX;
     path.copy(address_.sun_path, path.size());

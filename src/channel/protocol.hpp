@@ -20,9 +20,6 @@
 
 namespace plcuda::channel {
 
-// A backend names it when it starts a worker, which may have been upgraded in the meantime.
-inline constexpr int protocol_version = 6;
-
 // A private worker's descriptors. Its stdout is the pipe back: text is output, and a zero byte a
 // wake-up.
 inline constexpr int doorbell_fd = 3;

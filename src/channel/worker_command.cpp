@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
+#include "base/build_id.hpp"
+#include "base/error.hpp"
 #include "base/machine.hpp"
-#include "channel/protocol.hpp"
 
 namespace plcuda::channel {
 namespace {
@@ -15,8 +16,7 @@ constexpr std::array mode_names{"private", "shared", "probe", "list"};
 Command worker_command(const Path& program, WorkerMode mode, const GpuChoice& gpu,
                        const Path& keeper_directory) {
   return {
-      .arguments = {program, std::to_string(protocol_version),
-                    mode_names.at(static_cast<size_t>(mode)), gpu.cuda_runtime,
+      .arguments = {program, build_id, mode_names.at(static_cast<size_t>(mode)), gpu.cuda_runtime,
                     std::to_string(gpu.device_id), keeper_directory},
       .environment = inherited_environment(),
   };
@@ -26,7 +26,7 @@ WorkerArguments WorkerArguments::parse(const std::vector<std::string>& arguments
   const auto* const mode = arguments.size() == 6
                                ? std::find(mode_names.begin(), mode_names.end(), arguments[2])
                                : mode_names.end();
-  if (mode == mode_names.end() || arguments[1] != std::to_string(protocol_version)) {
+  if (mode == mode_names.end() || arguments[1] != build_id) {
     throw Error(sqlstate::system_error,
                 "this program is started by the plcuda library of its own version; after an "
                 "upgrade, reconnect");

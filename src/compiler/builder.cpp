@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "base/build_id.hpp"
 #include "base/sha256.hpp"
 #include "base/text.hpp"
 #include "compiler/cpu_compiler.hpp"
@@ -11,9 +12,6 @@
 
 namespace plcuda::compiler {
 namespace {
-
-// Part of every key. Raise it when an entry's layout or the meaning of the traits changes.
-constexpr std::string_view entry_format = "6";
 
 // The compiler may have read a file before it changed, so such a file gets a stamp that never fits.
 std::string stamp_as_built(const std::string& path, WallClock::time_point start) {
@@ -67,7 +65,7 @@ Entry decode(std::string_view bytes, const OwnFiles& own_files) {
 
 std::string key_of(const Compiler& compiler, const Program& program) {
   Sha256 hash;
-  hash.add(entry_format).add(compiler.build_key(program));
+  hash.add(build_id).add(compiler.build_key(program));
   hash.add(program.is_concurrent ? "concurrent" : "alone");
   return hash.add(program.may_be_classic ? "classic" : "typed").hex();
 }

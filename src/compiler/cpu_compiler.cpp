@@ -11,9 +11,6 @@
 namespace plcuda::compiler {
 namespace {
 
-// Part of every key. Raise it when translation gives other text for the same program.
-constexpr std::string_view translation_version = "1";
-
 constexpr const char* preprocessed_file = "function.ii";
 constexpr const char* thrust_directory = "cccl";
 
@@ -123,9 +120,9 @@ Arguments CpuCompiler::link_arguments(const Program& program, const Arguments& l
 }
 
 std::string CpuCompiler::build_key(const Program& program) const {
-  const std::string identity = fmt::format(
-      "{} {} {} {}", translation_version, file_stamp(host_compiler_), thrust_.value_or("").native(),
-      thrust_ ? file_stamp(*thrust_ / "thrust/version.h") : "");
+  const std::string identity =
+      fmt::format("{} {} {}", file_stamp(host_compiler_), thrust_.value_or("").native(),
+                  thrust_ ? file_stamp(*thrust_ / "thrust/version.h") : "");
   return compiler::build_key(
       program, support_, identity + own_files_.identity(program),
       {preprocess_arguments(), compile_arguments(), link_arguments(program, {})});

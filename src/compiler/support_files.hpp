@@ -16,6 +16,7 @@ struct SupportFiles {
   Path worker_library() const { return directory / "libplcuda-worker.so"; }
   Path cpu_runtime() const { return directory / "libplcuda-cpu.so"; }
   Path headers() const { return directory / "include"; }
+  Path build_id() const { return directory / "build-id"; }
   Path link_options() const { return directory / "link-options"; }
 };
 

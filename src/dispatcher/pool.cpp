@@ -87,6 +87,14 @@ void Pool::forget_backend(int32_t backend) {
   });
 }
 
+void Pool::retire_workers_of(uint32_t database) {
+  for (Worker& worker : workers_) {
+    if (worker.kind().database == database) {
+      worker.retire(Clock::now());
+    }
+  }
+}
+
 void Pool::bury_dead_workers() {
   workers_.remove_if(
       [this](Worker& worker) { return worker.announce_if_dead(!policy_.is_enabled); });
@@ -107,6 +115,7 @@ std::chrono::microseconds Pool::schedule() {
   }
   serve_queue(now);
   retire_unwanted(now);
+  end_workers_of_dropped_databases(now);
 
   const bool any_is_unsettled = std::any_of(workers_.begin(), workers_.end(),
                                             [](const Worker& each) { return each.is_unsettled(); });
@@ -156,6 +165,20 @@ void Pool::retire_unwanted(Clock::time_point now) {
         (worker.seats().front().tenant() == 0 || ++kept > policy_.max_workers)) {
       worker.retire(now);
       worker.tend(now);
+    }
+  }
+}
+
+// DROP DATABASE runs in another database, which need not have loaded plcuda to tell us.
+void Pool::end_workers_of_dropped_databases(Clock::time_point now) {
+  if (now - databases_checked_at_ < 1s) {
+    return;
+  }
+  databases_checked_at_ = now;
+  for (Worker& worker : workers_) {
+    if (worker.kind().is_shared && access(worker.kind().database_directory.data(), F_OK) != 0 &&
+        errno == ENOENT) {
+      worker.kill(now);
     }
   }
 }

@@ -14,6 +14,7 @@ class Pool {
   void leave(const Client& client);
   void forget(const Client& client);
   void forget_backend(int32_t backend);
+  void retire_workers_of(uint32_t database);
   void bury_dead_workers();
 
   // Serves whom it can. Returns how long until it may have more to do.
@@ -25,6 +26,7 @@ class Pool {
  private:
   void serve_queue(Clock::time_point now);
   void retire_unwanted(Clock::time_point now);
+  void end_workers_of_dropped_databases(Clock::time_point now);
 
   // Null if the ticket has to wait. `is_stuck` is set if so must all later ones like it.
   Seat* find_shared_seat(const Ticket& ticket, Clock::time_point now, bool& is_stuck);
@@ -42,6 +44,7 @@ class Pool {
   std::list<WorkerKind> kinds_;
   std::list<Worker> workers_;
   std::list<Ticket> queue_;
+  Clock::time_point databases_checked_at_;
   size_t places_coming_free_ = 0;  // Less those that earlier tickets count on.
 };
 

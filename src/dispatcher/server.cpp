@@ -73,7 +73,7 @@ void Server::run() {
         handle_event(events[i].data.fd);
       }
     }
-    if (clients_.size() > 1 || !pool_.workers().empty()) {
+    if ((stays_for_clients_ && clients_.size() > 1) || !pool_.workers().empty()) {
       last_needed = Clock::now();
     }
   }
@@ -98,13 +98,11 @@ void Server::handle_event(int fd) {
   Request request{.kind = {}};
   const Received received = channel::receive_into(client.socket, request);
   if (received.status == Received::Status::closed) {
-    dismiss(fd);
+    see_off(fd);
   } else if (received.status == Received::Status::packet) {
     try {
-      if (request.protocol != channel::protocol_version || received.size != sizeof request) {
-        throw Error(sqlstate::system_error,
-                    "the PL/CUDA dispatcher is of another version of plcuda")
-            .hint("After an upgrade, restart the server.");
+      if (received.size != sizeof request) {
+        throw Error(sqlstate::internal_error, "the PL/CUDA dispatcher got an invalid request");
       }
       serve(client, request);
     } catch (const Error& error) {
@@ -121,7 +119,12 @@ void Server::serve(Client& client, const Request& request) {
       client.send({}, board_file_.get());
       break;
     case Request::Kind::acquire:
+      stays_for_clients_ = true;
       pool_.enqueue(client, request);
+      break;
+    case Request::Kind::dismiss:
+      stays_for_clients_ = false;
+      pool_.retire_workers_of(request.worker.database);
       break;
     case Request::Kind::notify:
       break;
@@ -138,7 +141,7 @@ void Server::serve(Client& client, const Request& request) {
   }
 }
 
-void Server::dismiss(int fd) {
+void Server::see_off(int fd) {
   const int32_t backend = clients_.at(fd).backend;
   pool_.forget(clients_.at(fd));
   epoll_ctl(events_.get(), EPOLL_CTL_DEL, fd, nullptr);

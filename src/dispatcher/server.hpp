@@ -22,7 +22,7 @@ class Server {
   void admit(UniqueFd socket);
   void handle_event(int fd);
   void serve(Client& client, const Request& request);
-  void dismiss(int fd);
+  void see_off(int fd);
 
   Path saved_statistics_;
   UniqueFd board_file_;
@@ -30,6 +30,7 @@ class Server {
   UniqueFd events_;
   UniqueFd deaths_;
   std::map<int, Client> clients_;  // By their sockets.
+  bool stays_for_clients_ = true;  // Not after DROP EXTENSION, until the next call.
   Pool pool_;
 };
 

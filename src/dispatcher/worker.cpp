@@ -55,7 +55,7 @@ Seat* Worker::add_seat() {
   }
   ChannelFiles files;
   Seat& seat = seats_.emplace_back(leases_, files);
-  if (!files.send_with(bytes_of(protocol_version), new_lanes_)) {
+  if (!files.send_with(bytes_of(seats_.size()), new_lanes_)) {
     process_->kill();
   }
   return &seat;

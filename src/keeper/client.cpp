@@ -49,10 +49,7 @@ bool Client::serve() {
   }
   Outcome outcome;
   try {
-    if (request.protocol != channel::protocol_version || received.size != sizeof request) {
-      throw Error(sqlstate::system_error, "the PL/CUDA keeper is of another version of plcuda")
-          .hint("After an upgrade, restart the server.");
-    }
+    require(received.size == sizeof request);
     outcome = handle(request, std::move(received.attachments[0]));
   } catch (const Error& error) {
     outcome.response.kind = Kind::failure;

@@ -83,6 +83,8 @@ void describe_worker(channel::dispatcher::WorkerKind& kind, channel::DeviceId de
                      bool is_shared) {
   kind.is_shared = is_shared;
   kind.database = MyDatabaseId;
+  settings::database_directory().copy(kind.database_directory.data(),
+                                      kind.database_directory.size() - 1);
   kind.device = device;
   kind.host_memory_limit = settings::host_memory_bytes();
   runtime_for(device).copy(kind.runtime.data(), kind.runtime.size() - 1);

@@ -3,6 +3,7 @@
 
 #include "async/given_call.hpp"
 #include "language/later_result.hpp"
+#include "pg/versions.hpp"
 
 extern "C" {
 #include <catalog/objectaccess.h>
@@ -78,7 +79,7 @@ Node* resolve(const GivenCall& given) {
     name = list_make2(makeString(get_namespace_name(get_func_namespace(named))),
                       makeString(get_func_name(named)));
   } else {
-    name = stringToQualifiedNameList(given.function.c_str());
+    name = pg::parse_qualified_name(given.function.c_str());
   }
   Node* const call =
       ParseFuncOrColumn(parser, name, arguments, nullptr,
@@ -103,8 +104,7 @@ bool is_of_this_language(Node* call) {
 }
 
 void require_execute(Oid function) {
-  if (const AclResult verdict = pg_proc_aclcheck(function, GetUserId(), ACL_EXECUTE);
-      verdict != ACLCHECK_OK) {
+  if (const AclResult verdict = pg::check_execute(function); verdict != ACLCHECK_OK) {
     aclcheck_error(verdict, OBJECT_FUNCTION, get_func_name(function));
   }
   InvokeFunctionExecuteHook(function);

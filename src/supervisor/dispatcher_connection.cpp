@@ -65,6 +65,13 @@ Answer ask_dispatcher(const Request& request) {
   throw keeps_ending(Service::dispatcher);
 }
 
+void dismiss_workers_of_database() {
+  if (const UniqueFd socket = connect_if_running(Service::dispatcher)) {
+    channel::send_packet(socket, bytes_of(Request{.kind = Request::Kind::dismiss,
+                                                  .worker = {.database = MyDatabaseId}}));
+  }
+}
+
 // In this order, the board is that of the socket's dispatcher, unless that one has died.
 std::unique_ptr<Link> connect_to_dispatcher() {
   UniqueFd socket = connect_or_start(Service::dispatcher);

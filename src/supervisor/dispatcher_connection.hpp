@@ -18,6 +18,9 @@ void meet_dispatcher();
 // Null before that. It may be the board of a dispatcher that has died.
 channel::Board* known_board();
 
+// They end when their calls have. This one starts no dispatcher.
+void dismiss_workers_of_database();
+
 // A link for leases.
 std::unique_ptr<channel::dispatcher::Link> connect_to_dispatcher();
 

@@ -36,6 +36,7 @@ UniqueFd connect_or_start(Service service) {
   if (UniqueFd socket = connect_if_running(service)) {
     return socket;
   }
+  settings::support_files();  // Refuses a connection that has outlived its version.
   BackgroundWorker supervisor = pg::describe_worker("plcuda supervisor", "plcuda_supervisor_main");
   supervisor.bgw_main_arg = Int32GetDatum(static_cast<int>(service));
   BackgroundWorkerHandle* handle = nullptr;

@@ -1,11 +1,12 @@
 // The background worker whose child is the keeper or the dispatcher. It lets that outlive the
 // backend that needed it and end with the server, while its death is nothing to the postmaster.
-#include <sys/file.h>
-#include <sys/stat.h>
+#include <csignal>
 
+#include "base/build_id.hpp"
 #include "base/child_process.hpp"
 #include "base/machine.hpp"
 #include "base/plain_waiter.hpp"
+#include "base/process_locks.hpp"
 #include "base/text.hpp"
 #include "channel/packet_socket.hpp"
 #include "pg/background_worker.hpp"
@@ -26,20 +27,37 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Empty if another supervisor has it.
-UniqueFd claim(const Path& directory) {
-  if (mkdir(directory.c_str(), S_IRWXU) != 0 && errno != EEXIST) {
-    throw os_error(fmt::format("create directory \"{}\"", directory.native()));
+// The locks are all that supervisors of different versions agree on: each version has one of its
+// own, and 0 is for the one that is in charge.
+constexpr uint32_t lock_of_service = 0;
+uint32_t lock_of_version() { return 1 + std::stoul(std::string(build_id, 7), nullptr, 16); }
+
+// False if a supervisor of this version is there already. One of another is told to end.
+bool claim(const ProcessLocks& locks) {
+  if (!locks.try_take(lock_of_version())) {
+    return false;
   }
-  const Path path = directory / "lock";
-  UniqueFd lock(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR));
-  if (!lock || flock(lock.get(), LOCK_EX | LOCK_NB) != 0) {
-    if (errno != EWOULDBLOCK) {
-      throw os_error(fmt::format("lock \"{}\"", path.native()));
+  while (!locks.try_take(lock_of_service)) {
+    if (ShutdownRequestPending != 0) {
+      return false;
     }
-    lock.reset();
+    settings::support_files();  // Only the installed version may take over.
+    if (const std::optional<pid_t> outdated = locks.holder(lock_of_service)) {
+      kill(*outdated, SIGTERM);
+    }
+    pg::latch_waiter().wait(Waiter::no_descriptor, 10ms);
   }
-  return lock;
+  return true;
+}
+
+void remove_files_of_other_versions(const Path& directory) {
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(directory, ignored)) {
+    if (const std::string name = entry.path().filename();
+        contains(name, "-") && !name.ends_with(build_id)) {
+      std::filesystem::remove(entry.path(), ignored);
+    }
+  }
 }
 
 class Child {
@@ -118,7 +136,7 @@ void supervise_dispatcher() {
   const Child dispatcher(
       Service::dispatcher,
       {support.dispatcher(), support.worker(), settings::keeper_directory(),
-       settings::dispatcher_directory() / fmt::format("statistics-{}", channel::protocol_version)},
+       settings::dispatcher_directory() / fmt::format("statistics-{}", build_id)},
       for_child.get());
   for_child.reset();
   while (dispatcher.watch()) {
@@ -135,7 +153,9 @@ extern "C" PGDLLEXPORT void plcuda_supervisor_main(Datum argument) {
   pqsignal(SIGHUP, SignalHandlerForConfigReload);
   BackgroundWorkerUnblockSignals();
   pg::boundary([service = static_cast<Service>(DatumGetInt32(argument))] {
-    if (const UniqueFd lock = claim(directory_of(service))) {
+    const ProcessLocks locks(directory_of(service) / "lock");
+    if (claim(locks)) {
+      remove_files_of_other_versions(directory_of(service));
       service == Service::keeper ? supervise_keeper() : supervise_dispatcher();
     }
   });

@@ -72,14 +72,14 @@ void serve_shared() {
   static auto* const commons = new Commons;  // Its threads outlive this function.
   const UniqueFd socket(channel::new_lanes_fd);
   fcntl(socket.get(), F_SETFD, FD_CLOEXEC);
-  for (size_t count = 0;;) {
-    int version = 0;
-    channel::Received packet = channel::receive_into(socket, version);
+  for (;;) {
+    size_t number = 0;
+    channel::Received packet = channel::receive_into(socket, number);
     if (packet.status == channel::Received::Status::closed) {
       return;
     }
     if (packet.status == channel::Received::Status::packet) {
-      start({++count, channel::ChannelFiles::attached_to(packet), *commons});
+      start({number, channel::ChannelFiles::attached_to(packet), *commons});
     } else {
       PlainWaiter().wait(socket.get(), std::chrono::hours(1));
     }

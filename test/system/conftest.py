@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from support import DEVICE_TYPES, Session
 
+from tools import sanitizers
 from tools.cluster import has_pgvector, temporary_cluster
 from tools.gpu import usable_device
 from tools.toolkit import find_cuda_home
@@ -27,6 +28,8 @@ def pytest_runtest_setup(item):
         pytest.skip("needs Thrust")
     if item.get_closest_marker("pgvector") and not has_pgvector():
         pytest.skip("needs pgvector")
+    if (conflict := item.get_closest_marker("unsanitized")) and sanitizers.ARE_ON:
+        pytest.skip(f"under the sanitizers: {conflict.args[0]}")
 
 
 @pytest.fixture(scope="session")
@@ -48,6 +51,7 @@ def connect(cluster):
     witness = open_session()
     witness.run(f"CREATE SCHEMA {schema}; GRANT USAGE ON SCHEMA {schema} TO PUBLIC")
     yield open_session
+    assert not (reports := sanitizers.take_reports(cluster.home)), "\n".join(reports)
     # A crash anywhere in the server would have ended this connection too.
     assert witness.value("SELECT 1") == 1
     for session in sessions:

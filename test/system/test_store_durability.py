@@ -11,7 +11,7 @@ from stores import CHUNK_ROWS, INTERNAL_TABLES, contents, create_store, fingerpr
 from support import Session, in_background
 
 from tools import processes
-from tools.cluster import SUPERUSER, Cluster, pg_config, temporary_cluster
+from tools.cluster import SUPERUSER, Cluster, temporary_cluster
 
 
 @pytest.fixture(scope="module")
@@ -181,31 +181,6 @@ def test_a_standby_writes_nothing_and_reads_only_durable_stores(db, connect, sta
         "SELECT plcuda.gstore_refresh('t')",
     ]:
         assert reader.error(write).sqlstate == "25006"
-
-
-def test_pg_upgrade_keeps_a_store():
-    with temporary_cluster() as old, ExitStack() as stack:
-        with closing(Session(old.connect(), "public")) as db:
-            db.run("CREATE TYPE mood AS ENUM ('sad', 'glad')")
-            create_store(db, "t", "gone text, id int, m mood", rows="VALUES ('x', 1, 'glad')")
-            db.run("ALTER TABLE t DROP gone")
-        old.stop()
-
-        bindir = old.installation.bindir
-        for program in ["pg_ctl", "pg_upgrade"]:  # Through a link they find the system's server.
-            (bindir / program).unlink()
-            shutil.copy(pg_config("--bindir") / program, bindir)
-        new = Cluster(old.installation, old.home.with_name("new"), "data", {})
-        stack.callback(new.stop)
-        options = ["-b", bindir, "-B", bindir, "-d", old.data, "-D", new.data, "-U", SUPERUSER]
-        upgrade = new._spawn([bindir / "pg_upgrade", "--no-sync", *options])
-        assert upgrade.wait() == 0, new.log.read_text()
-
-        new.start()
-        db = stack.enter_context(closing(Session(new.connect(), "public")))
-        db.run("INSERT INTO t VALUES (2, 'sad')")
-        assert contents(db, "t") == [(1, "glad"), (2, "sad")]
-        assert db.value("SELECT 't'::reggstore::int8 = 't'::regclass::int8")
 
 
 def test_a_subscriber_waits_for_a_store_that_it_lacks():

@@ -57,7 +57,7 @@ TEST(Failure, IsReadSafelyWhateverItHolds) {
 TEST(WorkerCommand, IsRefusedByAnotherVersion) {
   Command command = worker_command("/worker", WorkerMode::probe, {"/libcudart.so", 3});
   EXPECT_EQ(WorkerArguments::parse(command.arguments).gpu.device_id, 3);
-  command.arguments[1] = std::to_string(protocol_version + 1);
+  command.arguments[1] = "0123456789abcdef";
   EXPECT_THROW(WorkerArguments::parse(command.arguments), Error);
 }
 

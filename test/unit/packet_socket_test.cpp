@@ -2,6 +2,7 @@
 
 #include <sys/socket.h>
 
+#include "base/build_id.hpp"
 #include "base/memory_file.hpp"
 #include "support.hpp"
 
@@ -48,7 +49,7 @@ TEST_F(PacketSocketTest, CarriesWholePacketsWithTheirDescriptors) {
 TEST_F(PacketSocketTest, ADeadListenersSocketIsReplaced) {
   EXPECT_FALSE(connect_in(directory));
   listen_in(directory);
-  EXPECT_TRUE(is_socket(directory / "socket"));
+  EXPECT_TRUE(is_socket(directory / fmt::format("socket-{}", build_id)));
   EXPECT_FALSE(connect_in(directory));
   const UniqueFd listener = listen_in(directory);
   EXPECT_TRUE(connect_in(directory));
