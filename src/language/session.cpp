@@ -5,6 +5,7 @@
 #include "compiler/builder.hpp"
 #include "compiler/toolkit.hpp"
 #include "pg/descriptor_quota.hpp"
+#include "pg/init_process.hpp"
 #include "pg/latch_waiter.hpp"
 #include "pg/messages.hpp"
 #include "settings/device.hpp"
@@ -45,6 +46,7 @@ const std::string& runtime_for(channel::DeviceId device) {
 
 channel::ModuleImage build(const compiler::Program& program, Warnings warnings,
                            std::optional<channel::DeviceId> device) {
+  pg::require_init_process();
   const pg::DescriptorQuota descriptors(pg::descriptors_for_a_child);
   const compiler::Builder builder(
       {.kind = program.kind,

@@ -4,7 +4,7 @@
 
 #include "base/machine.hpp"
 #include "base/text.hpp"
-#include "pg/postgres.hpp"
+#include "pg/init_process.hpp"
 
 extern "C" {
 #include <utils/guc.h>
@@ -149,6 +149,7 @@ void define() {
 bool is_enabled() { return enabled_value; }
 
 void require_enabled() {
+  pg::require_init_process();
   if (!enabled_value) {
     throw channel::dispatcher::disabled();
   }
