@@ -1,0 +1,1 @@
+"""`make soak`: readers, writers and callers on a throwaway cluster, under random faults."""
