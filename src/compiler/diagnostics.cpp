@@ -86,9 +86,6 @@ std::string_view hint_for(std::string_view error) {
 
 // For a failure with no line: the machine's, or one at the end of the source or in ptxas.
 Error unplaced_error(const CommandResult& result) {
-  if (contains(result.output, "No space left on device")) {
-    return build_error(result, sqlstate::disk_full, "the disk is full");
-  }
   if (contains(result.output, "Unsupported gpu architecture")) {
     return build_error(result, sqlstate::object_not_in_prerequisite_state,
                        "the CUDA toolkit does not support this GPU")
@@ -133,10 +130,21 @@ std::string grave_warnings(std::string_view output) {
   return warnings;
 }
 
+// The tools cannot be relied on to say so. g++ names whatever error came last, nvcc may give no
+// reason, and a stage can stumble over a file that the one before it left short.
+void blame_full_disk(const CommandResult& result, uintmax_t free_bytes) {
+  constexpr uintmax_t too_little_for_any_build = 256 << 10;
+  if (!result.status.succeeded() &&
+      (free_bytes < too_little_for_any_build ||
+       contains_any(result.output, {"No space left on device", "Disk quota exceeded",
+                                    "fatal error: when writing output to"}))) {
+    throw build_error(result, sqlstate::disk_full, "the disk is full");
+  }
+}
+
 Error compile_error(const CommandResult& result) {
   for (const std::string_view line : split(result.output, '\n')) {
-    if (const std::optional<Diagnostic> error = parse_error(line);
-        error && !contains(error->text, "No space left on device")) {
+    if (const std::optional<Diagnostic> error = parse_error(line)) {
       return build_error(result, sqlstate::syntax_error, error->summary())
           .hint("{}", hint_for(error->text));
     }

@@ -30,6 +30,12 @@ std::set<Path> files_under(const Path& directory) {
   return files;
 }
 
+// The greatest number if it cannot be told.
+uintmax_t free_bytes(const Path& directory) {
+  std::error_code ignored;
+  return fs::space(directory, ignored).available;
+}
+
 }  // namespace
 
 Arguments link_arguments(const Path& host_compiler, const SupportFiles& support) {
@@ -111,7 +117,10 @@ CommandResult Workspace::run(Arguments arguments, const Arguments& more) const {
   if (const std::string_view path = environment_variable("LD_LIBRARY_PATH"); !path.empty()) {
     command.environment.push_back(fmt::format("LD_LIBRARY_PATH={}", path));
   }
-  return run_command(command, waiter_);
+  const uintmax_t free_at_start = free_bytes(directory_);
+  CommandResult result = run_command(command, waiter_);
+  blame_full_disk(result, std::min(free_at_start, free_bytes(directory_)));
+  return result;
 }
 
 std::string Workspace::read_preprocessed(const char* name) const {

@@ -7,6 +7,7 @@ namespace plcuda::compiler {
 namespace {
 
 using channel::ModuleTraits;
+using test::error_of;
 using testing::ElementsAre;
 using testing::EndsWith;
 using testing::HasSubstr;
@@ -25,13 +26,27 @@ TEST(Diagnostics, NamesTheFirstErrorOfEitherCompiler) {
 }
 
 TEST(Diagnostics, TellsTheMachinesFaultsFromThePrograms) {
-  EXPECT_EQ(
-      compile_error(failed("a.h:1:1: fatal error: when writing: No space left on device")).state(),
-      sqlstate::disk_full);
   EXPECT_THAT(
       compile_error(failed("nvcc fatal   : Unsupported gpu architecture 'compute_61'")).hint(),
       HasSubstr("plcuda.cuda_home"));
   EXPECT_THAT(compile_error({{.signaled = true, .code = 9}, ""}).detail(), HasSubstr("signal 9"));
+}
+
+TEST(Diagnostics, KnowsAFullDiskWhateverTheToolSays) {
+  constexpr uintmax_t plenty = uintmax_t{1} << 30;
+  const auto verdict = [](const char* output, uintmax_t free_bytes) {
+    return error_of([&] { blame_full_disk(failed(output), free_bytes); });
+  };
+  EXPECT_THAT(verdict("a.h:1:1: fatal error: when writing: No space left on device", plenty),
+              HasSubstr("the disk is full"));
+  EXPECT_THAT(
+      verdict("<built-in>: fatal error: when writing output to a.ii: No such file or directory",
+              plenty),
+      HasSubstr("the disk is full"));
+  EXPECT_THAT(verdict("nvcc fatal   : Failed to preprocess host compiler properties.", 4096),
+              HasSubstr("the disk is full"));
+  EXPECT_NO_THROW(blame_full_disk(failed("function body(9): error: c"), plenty));
+  EXPECT_NO_THROW(blame_full_disk({{.signaled = false, .code = 0}, ""}, 0));
 }
 
 TEST(Diagnostics, BoundsTheDetail) {

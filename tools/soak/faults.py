@@ -50,7 +50,7 @@ class Injector:
                 gap = min(self._random.expovariate(1 / mean_gap), 4 * mean_gap)
                 if self._scene.report.has_failed.wait(gap):
                     return
-                self._scene.report.count_fault(fault, self._inject(fault, CRASHES <= set(deck)))
+                self._scene.report.count_fault(fault, self._inject(fault, CRASHES.issubset(deck)))
 
     def _deal(self, deck: list[Fault]) -> Iterator[Fault]:
         yield from self._random.sample(deck, len(deck))

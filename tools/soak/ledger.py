@@ -1,4 +1,4 @@
-"""A client's own record of its committed rows, which shows a loss from a store and its twin both."""
+"""A client's own record of its commits, which shows a loss from a store and its twin both."""
 
 from tools.soak.report import Failure
 
