@@ -15,7 +15,7 @@ DRIVERS_OWN = re.compile(r"/dev/nvidia")
 
 
 def kind_of(path: str) -> str:
-    return re.sub(r":\[\d+\]| \(deleted\)", "", path)
+    return re.sub(r":\[\d+\]| \(deleted\)|(?<=^/proc)/\d+", "", path)
 
 
 def holdings_of(pid: int) -> Holdings:
@@ -35,6 +35,5 @@ def holdings_of(pid: int) -> Holdings:
     return held
 
 
-def excess(held: Holdings, reference: Holdings, allowance: int = 0) -> dict[str, int]:
-    """The kinds of which it has more than the reference, by more than the allowance."""
-    return {kind: count for kind, count in (held - reference).items() if count > allowance}
+def excess(held: Holdings, allowed: Holdings) -> dict[str, str]:
+    return {kind: f"{held[kind]} for {allowed[kind]}" for kind in held - allowed}

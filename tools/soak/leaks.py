@@ -1,7 +1,11 @@
 """Compares what the cluster holds after the trial with what it held before."""
 
 import os
+import re
 import subprocess
+import threading
+import time
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -20,15 +24,31 @@ PATIENCE_SECONDS = 20
 # Once it has run a kernel, the driver holds more in the keeper than it did at first.
 DRIVER_MEGABYTES = 64
 DRIVER_DESCRIPTORS = 16
+DRIVER_KINDS = re.compile("/dev/nvidia|eventfd|pipe")
 
-# A worker keeps its lanes and an agent its threads, each with a few descriptors and mappings.
-MOST_FOR_A_THREAD = 4
+# A lane's buffer for results is mapped only once a call has needed it.
+CHANNEL = "/memfd:plcuda"
+RESULT_BUFFER = Holdings({f"mapping of {CHANNEL}": 1})
+
+# A worker keeps this many functions and kernels of queries loaded, with a few mappings each.
+MOST_MODULES = 64 + 64
+MODULE = f"{CHANNEL}-module"
+MODULES = Holdings(
+    {f"descriptor of {MODULE}": MOST_MODULES, f"mapping of {MODULE}": 6 * MOST_MODULES}
+)
 
 
 def gpu_megabytes() -> int:
     """Of all GPUs: in a container, nvidia-smi may list no processes."""
     query = ["nvidia-smi", "--query-gpu=memory.used", "--format=csv,noheader,nounits"]
     return sum(map(int, subprocess.check_output(query, text=True, timeout=60).split()))
+
+
+def lanes_of(process: Process) -> int:
+    """Of a worker or an agent, which keeps as many as it has ever needed at once."""
+    if process.role == "agent":
+        return process.threads
+    return max(1, min(process.threads, holdings_of(process.pid)[f"descriptor of {CHANNEL}"]))
 
 
 def use_everything(actor: Actor) -> None:
@@ -52,7 +72,7 @@ class Inspector:
         self._has_gpu = device == "gpu"
         self._shared_files = set(Path("/dev/shm").iterdir())
         self._bare_megabytes = gpu_megabytes() if self._has_gpu else 0
-        self._fresh: dict[str, Holdings] = {}
+        self._fresh: defaultdict[str, Holdings] = defaultdict(Holdings)
 
     def note_fresh_state(self, cluster: Cluster, probe: Actor) -> None:
         self._cluster = cluster
@@ -60,15 +80,24 @@ class Inspector:
         self._server_user = cluster.data.stat().st_uid
         probe.insist("use everything", lambda: use_everything(probe))
         assert probe.backend
-        self._fresh["backend"] = holdings_of(probe.backend)
+        self._fresh["backend"] = holdings_of(probe.backend) + RESULT_BUFFER
         for process in self._running("worker", "agent"):
-            self._fresh[process.role] = holdings_of(process.pid) | self._fresh.get(
-                process.role, Holdings()
-            )
+            self._fresh[process.role] |= holdings_of(process.pid)
         with self._bring_to_rest([probe]):
             for role, pid in self._services().items():
                 self._fresh[role] = holdings_of(pid)
             self._resting_megabytes = gpu_megabytes() if self._has_gpu else 0
+
+    def watch_orphans(self, is_over: threading.Event) -> None:
+        """Whatever is killed, its children have to go with it."""
+        first_seen: dict[int, float] = {}
+        while not is_over.wait(1):
+            now = time.monotonic()
+            left = orphans(self._postmaster)
+            first_seen = {each.pid: first_seen.get(each.pid, now) for each in left}
+            for each in left:
+                if now - first_seen[each.pid] > PATIENCE_SECONDS:
+                    raise Failure(f"leak: {each} has outlived its parent")
 
     def check_clients(self, actors: list[Actor]) -> None:
         """After each has been through `use_everything`, and the stores have been dropped."""
@@ -80,8 +109,7 @@ class Inspector:
             self._expect_none("busy or holding memory", lambda: observer.execute(busy).fetchall())
             self._expect_none("workers that the dispatcher has lost", lambda: self._lost(observer))
         for process in self._running("worker", "agent"):
-            allowance = MOST_FOR_A_THREAD * process.threads
-            self._expect_fresh(str(process), process.role, process.pid, allowance)
+            self._expect_fresh(str(process), process.role, process.pid, lanes_of(process))
         self._expect_none("zombies and strays", self._strays)
 
     def check_services(self, actors: list[Actor]) -> None:
@@ -154,13 +182,14 @@ class Inspector:
             and os.lstat(path).st_uid == self._server_user
         ]
 
-    def _expect_fresh(self, who: str, role: str, pid: int, allowance: int = 0) -> None:
+    def _expect_fresh(self, who: str, role: str, pid: int, lanes: int = 1) -> None:
+        allowed = Holdings({kind: count * lanes for kind, count in self._fresh[role].items()})
+        if role == "worker":
+            allowed |= MODULES
         if self._has_gpu and role in ("keeper", "worker"):
-            allowance += DRIVER_DESCRIPTORS
-        self._expect_none(
-            f"held by {who} beyond a fresh one",
-            lambda: excess(holdings_of(pid), self._fresh[role], allowance),
-        )
+            drivers = filter(DRIVER_KINDS.search, holdings_of(pid))
+            allowed += Holdings(dict.fromkeys(drivers, DRIVER_DESCRIPTORS))
+        self._expect_none(f"held by {who}", lambda: excess(holdings_of(pid), allowed))
 
     def _expect_gpu_memory(self, when: str, before: int) -> None:
         if self._has_gpu:

@@ -83,6 +83,7 @@ class Trial:
         self._together(
             [
                 self._inject_faults,
+                partial(inspector.watch_orphans, self._scene.is_over),
                 partial(disturb_cache, self._scene, self._disk, self._options.seconds),
                 *(actor.act_until_over for actor in self._actors),
             ],

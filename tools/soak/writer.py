@@ -22,7 +22,7 @@ class Writer(Actor):
         super().__init__(scene, f"writer {number}")
         self._owner = number
         self._stores = [schema.COMMON, own_store(number)]
-        self._ledger = Ledger(self._stores)
+        self.ledger = Ledger(self._stores)
         self._draft: Rows = {}
         self._next_id = 1
         self._is_prepared = False
@@ -38,18 +38,18 @@ class Writer(Actor):
 
     def commit(self) -> None:
         self._write()
-        self._ledger.in_doubt = self._draft
+        self.ledger.in_doubt = self._draft
         try:
             self.run("COMMIT")
         except psycopg.Error:
             if not self.connection.closed:
-                self._ledger.in_doubt = None
+                self.ledger.in_doubt = None
             raise
-        self._ledger.acknowledge()
+        self.ledger.acknowledge()
 
     def commit_in_two_phases(self) -> None:
         self._write()
-        self._ledger.in_doubt = self._draft
+        self.ledger.in_doubt = self._draft
         self.run(f"PREPARE TRANSACTION '{self.name}'")
         self._is_prepared = True
         self.scene.is_over.wait(self.random.uniform(0, 0.1))
@@ -77,27 +77,27 @@ class Writer(Actor):
             self.run("COMMIT")
             found[store] = dict(rows)
             expect_equal(f"distinct rows of {store}", len(found[store]), len(rows))
-        self._ledger.reconcile(found)
+        self.ledger.reconcile(found)
 
     def repair(self) -> None:
         if self.rows(f"SELECT FROM pg_prepared_xacts WHERE gid = '{self.name}'"):
-            if self._ledger.in_doubt is None:
+            if self.ledger.in_doubt is None:
                 self.run(f"ROLLBACK PREPARED '{self.name}'")
             else:
                 self._is_prepared = True
                 self._commit_prepared()
         elif self._is_prepared:  # Nothing rolls it back, so it must have been committed.
             self._is_prepared = False
-            self._ledger.acknowledge()
+            self.ledger.acknowledge()
         self.audit()
 
     def _commit_prepared(self) -> None:
         self.run(f"COMMIT PREPARED '{self.name}'")
         self._is_prepared = False
-        self._ledger.acknowledge()
+        self.ledger.acknowledge()
 
     def _write(self) -> None:
-        self._draft = copy_of(self._ledger.committed)
+        self._draft = copy_of(self.ledger.committed)
         self.begin()
         for _ in range(self.random.randint(1, 4)):
             if self.random.random() < 0.2:
@@ -105,7 +105,8 @@ class Writer(Actor):
             else:
                 self._change()
         if self.random.random() < 0.3:  # These see an image of rows that are not committed.
-            self.random.choice([compare_call, compare_totals])(self, own_store(self._owner))
+            compare = compare_call if self.random.random() < 0.5 else compare_totals
+            compare(self, own_store(self._owner))
 
     def _change_under_savepoint(self) -> None:
         before = copy_of(self._draft)
