@@ -35,6 +35,13 @@ CREATE FUNCTION plcuda.diagnose() RETURNS TABLE (component text, ok boolean, det
   AS 'MODULE_PATHNAME', 'plcuda_diagnose' LANGUAGE c;
 COMMENT ON FUNCTION plcuda.diagnose() IS 'check what PL/CUDA needs, and say how to mend it';
 
-REVOKE ALL ON FUNCTION plcuda.stat_reset(), plcuda.diagnose() FROM PUBLIC;
+CREATE FUNCTION plcuda.compile_all()
+  RETURNS TABLE (function pg_catalog.regprocedure, ok boolean, sqlstate text, message text,
+                 detail text, hint text)
+  AS 'MODULE_PATHNAME', 'plcuda_compile_all' LANGUAGE c;
+COMMENT ON FUNCTION plcuda.compile_all()
+  IS 'compile each PL/CUDA function of this database, and say which fail';
+
+REVOKE ALL ON FUNCTION plcuda.stat_reset(), plcuda.diagnose(), plcuda.compile_all() FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION plcuda.diagnose() TO pg_monitor;
 

@@ -75,12 +75,15 @@ Procedure::Procedure(std::string anonymous_block)
       constants(find_constants(body, signature.interface)),
       as_is(body, signature, {}) {}
 
-bool Procedure::is_in_our_language(Oid function) {
-  const Oid language = pg::FunctionTuple(function)->prolang;
+bool Procedure::is_our_language(Oid language) {
   return pg::call([language] {
     return pg::is_c_function(pg::cached_oid(LANGOID, language, Anum_pg_language_lanplcallfoid),
                              "plcuda_call_handler");
   });
+}
+
+bool Procedure::is_in_our_language(Oid function) {
+  return is_our_language(pg::FunctionTuple(function)->prolang);
 }
 
 std::shared_ptr<const Procedure> Procedure::find(Oid function) {

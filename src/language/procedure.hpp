@@ -35,6 +35,7 @@ struct Procedure {
   static std::shared_ptr<const Procedure> find(Oid function);
 
   // By its handler, since a language can be renamed.
+  static bool is_our_language(Oid language);
   static bool is_in_our_language(Oid function);
 
   explicit Procedure(const pg::FunctionTuple& function);

@@ -16,12 +16,16 @@ def read(page):
     return (PROJECT / page).read_text()
 
 
+def blocks_in(text, language):
+    return [body for _, kind, body in FENCED.findall(text) if kind == language]
+
+
 def sql_blocks(page):
-    return [body for _, kind, body in FENCED.findall(read(page)) if kind == "sql"]
+    return blocks_in(read(page), "sql")
 
 
 def python_blocks(page):
-    return [body for _, kind, body in FENCED.findall(read(page)) if kind == "python"]
+    return blocks_in(read(page), "python")
 
 
 def untested_blocks(text):

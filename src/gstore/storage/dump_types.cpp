@@ -6,6 +6,7 @@
 #include "gstore/format/chunk.hpp"
 #include "gstore/storage/dump_names.hpp"
 #include "pg/messages.hpp"
+#include "pg/subtransaction.hpp"
 #include "pg/values.hpp"
 
 extern "C" {
@@ -13,7 +14,6 @@ extern "C" {
 #include <mb/pg_wchar.h>
 #include <replication/logicalworker.h>
 #include <utils/lsyscache.h>
-#include <utils/resowner.h>
 }
 
 namespace plcuda::gstore::storage {
@@ -48,29 +48,7 @@ std::optional<std::string> refusal_in(const std::function<void()>& read) {
     read();
     return std::nullopt;
   }
-  MemoryContext memory = CurrentMemoryContext;
-  ResourceOwner owner = CurrentResourceOwner;
-  const auto finish = [&](void (*end)()) {
-    pg::call(end);
-    MemoryContextSwitchTo(memory);
-    CurrentResourceOwner = owner;
-  };
-  pg::call([] { BeginInternalSubTransaction(nullptr); });
-  MemoryContextSwitchTo(memory);
-  ErrorData* error = nullptr;
-  pg::call([&] {
-    PG_TRY();
-    { pg::boundary(std::cref(read)); }
-    PG_CATCH();
-    {
-      // Not as pg::call would: its copy would go with the subtransaction.
-      MemoryContextSwitchTo(memory);
-      error = CopyErrorData();
-      FlushErrorState();
-    }
-    PG_END_TRY();
-  });
-  finish(error != nullptr ? RollbackAndReleaseCurrentSubTransaction : ReleaseCurrentSubTransaction);
+  ErrorData* const error = pg::try_in_subtransaction(read);
   if (error == nullptr) {
     return std::nullopt;
   }
