@@ -1,2 +1,13 @@
 \echo Use "CREATE EXTENSION plcuda" to load this file. \quit
 
+-- A schema's owner could put objects of its own in the place of ours.
+DO $$
+BEGIN
+  IF EXISTS (SELECT FROM pg_catalog.pg_namespace JOIN pg_catalog.pg_roles AS owner
+             ON owner.oid = nspowner WHERE nspname = 'plcuda'::name AND NOT rolsuper) THEN
+    RAISE insufficient_privilege USING MESSAGE = 'schema "plcuda" must be owned by a superuser',
+      HINT = 'Drop it, or check what it holds and change its owner.';
+  END IF;
+END
+$$;
+

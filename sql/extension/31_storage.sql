@@ -69,6 +69,8 @@ CREATE UNLOGGED TABLE plcuda.gstore_pages_unlogged (LIKE plcuda.gstore_pages INC
 CREATE FUNCTION plcuda.gstore_guard() RETURNS trigger
   AS 'MODULE_PATHNAME', 'plcuda_gstore_guard' LANGUAGE c;
 COMMENT ON FUNCTION plcuda.gstore_guard() IS 'internal to gstore_fdw';
+-- It takes the first column for a store, so it must not be put on any other table.
+REVOKE ALL ON FUNCTION plcuda.gstore_guard() FROM PUBLIC;
 
 DO $$
 DECLARE
@@ -95,7 +97,8 @@ BEGIN
 
     -- Whatever ALTER DEFAULT PRIVILEGES has put there.
     FOR grantee IN
-      SELECT DISTINCT CASE acl.grantee WHEN 0 THEN 'PUBLIC' ELSE acl.grantee::regrole::text END
+      SELECT DISTINCT CASE acl.grantee WHEN 0::oid THEN 'PUBLIC'
+                                       ELSE acl.grantee::regrole::text END
       FROM pg_catalog.pg_class, pg_catalog.aclexplode(relacl) AS acl
       WHERE oid = name::regclass::oid AND acl.grantee <> relowner
     LOOP

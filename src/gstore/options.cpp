@@ -9,6 +9,7 @@ extern "C" {
 #include <access/reloptions.h>
 #include <catalog/pg_attribute.h>
 #include <catalog/pg_foreign_table.h>
+#include <commands/defrem.h>
 #include <nodes/parsenodes.h>
 #include <utils/builtins.h>
 }
@@ -17,7 +18,10 @@ namespace plcuda::gstore {
 namespace {
 
 struct Option {
-  explicit Option(const DefElem* element) : name(element->defname), value(strVal(element->arg)) {}
+  // Anyone can call the validator, and give it an option that has no value.
+  explicit Option(const DefElem* element)
+      : name(element->defname),
+        value(pg::call([element] { return defGetString(const_cast<DefElem*>(element)); })) {}
 
   Error unknown(std::string_view hint) const {
     return Error(sqlstate::fdw_invalid_option_name, "invalid option \"{}\"", name).hint("{}", hint);

@@ -17,6 +17,7 @@ class Framer {
       : body_(body), interface_(interface), constants_(constants) {}
 
   Frame make() {
+    refuse_withheld_names();
     for (const Constant& constant : constants_) {
       constant_lines_ += "[[maybe_unused]] " +
                          declaration_of(constant, interface_.arguments[constant.argument]) + "\n";
@@ -50,6 +51,23 @@ void plcuda_entry(plcuda::abi::Call* call) {{
   }
 
  private:
+  // Code that means the column would otherwise fail obscurely, or get something else of that name.
+  void refuse_withheld_names() const {
+    for (const std::string& name : interface_.withheld_names) {
+      if (is_variable_name(name) && !is_numbered(name, "out") && has_word(body_, name) &&
+          may_use_variable(body_, name)) {
+        throw Error(sqlstate::insufficient_privilege,
+                    "function uses the name \"{}\", which is a column of a result type that no "
+                    "superuser owns",
+                    name)
+            .detail("The type's owner could otherwise change what the code means.")
+            .hint(
+                "Write out1, out2 and so on, declare the columns as OUT parameters, or give the "
+                "type to a superuser.");
+      }
+    }
+  }
+
   bool is_column_major() const { return body_.matrix_order == MatrixOrder::column; }
   bool is_column_major(const CppType& type) const {
     return is_column_major() && type.follows_matrix_order;

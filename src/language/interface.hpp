@@ -42,6 +42,8 @@ struct Interface {
   std::vector<Parameter> arguments;
   std::vector<Parameter> outputs;     // None for void.
   bool has_output_variables = false;  // If not, `return` gives the one output.
+  // Of the outputs, where an ordinary role can rename them. They stay out of the source.
+  std::vector<std::string> withheld_names;
   bool returns_set = false;
   bool returns_record = false;
   bool is_strict = false;

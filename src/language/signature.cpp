@@ -49,6 +49,11 @@ uint64 version_of(Oid composite) {
   return pg::call([composite] { return assign_record_type_identifier(composite, -1); });
 }
 
+bool belongs_to_superuser(Oid type) {
+  return pg::call(
+      [type] { return superuser_arg(pg::cached_oid(TYPEOID, type, Anum_pg_type_typowner)); });
+}
+
 }  // namespace
 
 Signature::Signature(const pg::FunctionTuple& function) {
@@ -121,11 +126,17 @@ void Signature::add_output(std::string name, Oid declared, int32 type_modifier, 
 void Signature::add_columns_of(Oid composite) {
   composite_ = composite;
   composite_version_ = version_of(composite);
+  composite_is_trusted_ = belongs_to_superuser(composite);
   TupleDesc columns = pg::call([composite] { return lookup_rowtype_tupdesc_copy(composite, -1); });
   for (int i = 0; i < columns->natts; ++i) {
     const FormData_pg_attribute& column = *TupleDescAttr(columns, i);
-    if (!column.attisdropped) {
-      add_output(NameStr(column.attname), column.atttypid, column.atttypmod, -1);
+    if (column.attisdropped) {
+      continue;
+    }
+    const char* const name = NameStr(column.attname);
+    add_output(composite_is_trusted_ ? name : "", column.atttypid, column.atttypmod, -1);
+    if (!composite_is_trusted_) {
+      interface.withheld_names.emplace_back(name);
     }
   }
   if (outputs.empty()) {
@@ -136,7 +147,8 @@ void Signature::add_columns_of(Oid composite) {
 }
 
 bool Signature::is_current() const {
-  return !OidIsValid(composite_) || version_of(composite_) == composite_version_;
+  return !OidIsValid(composite_) || (version_of(composite_) == composite_version_ &&
+                                     belongs_to_superuser(composite_) == composite_is_trusted_);
 }
 
 }  // namespace plcuda::language

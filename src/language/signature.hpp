@@ -31,7 +31,7 @@ struct Signature {
 
   bool returns_rows() const { return interface.returns_set || interface.returns_record; }
 
-  // False once the composite type that it returns has been altered.
+  // False once the composite type that it returns has been altered or has changed hands.
   bool is_current() const;
 
   std::vector<ValueType> arguments;
@@ -45,6 +45,7 @@ struct Signature {
 
   Oid composite_ = InvalidOid;
   uint64 composite_version_ = 0;
+  bool composite_is_trusted_ = false;
 };
 
 }  // namespace plcuda::language
