@@ -17,6 +17,7 @@ using namespace std::chrono_literals;
 // A killed process may sit in a driver call for any length of time, and a cancel has to return.
 constexpr auto longest_wait_for_death = 500ms;
 constexpr size_t most_command_output = size_t{1} << 20;
+constexpr rlim_t largest_command_file = rlim_t{1} << 30;
 
 void check_spawn_setup(int code) {
   if (code != 0) {
@@ -113,6 +114,15 @@ void limit_memory(pid_t pid, uint64_t bytes) {
   }
 }
 
+// A compiler writes beside the server's data, and one array with an initializer can fill a disk.
+void limit_file_size(pid_t pid) {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && largest_command_file < limit.rlim_cur) {
+    limit.rlim_cur = largest_command_file;
+    prlimit(pid, RLIMIT_FSIZE, &limit, nullptr);
+  }
+}
+
 bool try_reap(pid_t pid) { return waitpid(pid, nullptr, WNOHANG) != 0; }
 
 // Killed children that had not died in time. Never destroyed, since it may be used during exit.
@@ -184,6 +194,7 @@ CommandResult run_command(const Command& command, Waiter& waiter) {
   Pipe pipe;
   set_nonblocking(pipe.reader);
   const ChildProcess child(command, pipe.writer.get());
+  limit_file_size(child.pid());
   pipe.writer.reset();
 
   std::string output;

@@ -13,7 +13,7 @@ ModuleImage ModuleImage::decode(Bytes encoded) {
   FieldReader fields(encoded);
   ModuleImage image{fields.take(), fields.take_value<ModuleTraits>(), {}};
   while (!fields.at_end()) {
-    image.own_files.push_back({fields.take(), fields.take(), fields.take_value<bool>()});
+    image.own_files.push_back({fields.take(), fields.take(), fields.take_value<uint8_t>() != 0});
   }
   return image;
 }

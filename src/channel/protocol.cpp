@@ -28,7 +28,8 @@ void Failure::store(const Error& error) {
 }
 
 Error Failure::load() const {
-  const SqlState code = state;
+  SqlState code = state;
+  code.back() = '\0';
   const bool well_formed = std::all_of(
       code.begin(), code.end() - 1, [](char c) { return is_digit(c) || (c >= 'A' && c <= 'Z'); });
   return Error(well_formed ? code : sqlstate::external_routine_exception, "{}", load_text(message))

@@ -6,16 +6,16 @@ RemoteCall RemoteCall::decode(Bytes encoded) {
   FieldReader fields(encoded);
   RemoteCall call;
   call.login.server = fields.take();
-  call.login.options.resize(fields.take_value<size_t>());
-  for (auto& [name, value] : call.login.options) {
+  for (auto left = fields.take_value<size_t>(); left > 0; --left) {
+    auto& [name, value] = call.login.options.emplace_back();
     name = fields.take();
     value = fields.take();
   }
   call.login.encoding = fields.take();
-  call.login.needs_password = fields.take_value<bool>();
+  call.login.needs_password = fields.take_value<uint8_t>() != 0;
   call.login.local_role = fields.take_value<uint32_t>();
   call.function = fields.take();
-  call.is_signature = fields.take_value<bool>();
+  call.is_signature = fields.take_value<uint8_t>() != 0;
   while (!fields.at_end()) {
     call.arguments.push_back(
         {fields.take_value<uint32_t>(), std::optional<std::string>(fields.take_nullable())});

@@ -27,6 +27,12 @@ Error corrupt_reply() {
       .hint("The function probably wrote outside its own memory.");
 }
 
+// A stray write can leave a bool that is neither true nor false.
+Reply copy_of(const Reply& shared) {
+  const auto is_set = [](const bool& flag) { return bytes_of(flag)[0] != std::byte{0}; };
+  return {shared.kind, is_set(shared.retiring), is_set(shared.heeds_interrupts), shared.word};
+}
+
 }  // namespace
 
 WorkerChannel::WorkerChannel(ChannelFiles files, const dispatcher::WorkerKind& kind,
@@ -88,7 +94,7 @@ Reply WorkerChannel::exchange(const WhileWaiting& meanwhile) {
     return explain_death(*death);
   }
 
-  const Reply reply = control_->reply;
+  const Reply reply = copy_of(control_->reply);
   usable_ = reply.kind <= Reply::Kind::failure && !reply.retiring;
   if (is_shared_ && (reply.kind == Reply::Kind::doubtful || reply.kind > Reply::Kind::failure)) {
     throw CallLost{.is_suspect = true};
@@ -155,7 +161,7 @@ void WorkerChannel::ask_to_stop(std::chrono::milliseconds patience) {
     if (has_replied) {
       control_->backend_sleeps.store(0);
       output_.discard();
-      usable_ = !control_->reply.retiring;
+      usable_ = !copy_of(control_->reply).retiring;
       return;
     }
     poll(&pipe, 1, 2);

@@ -16,12 +16,13 @@ struct Diagnostic {
   std::string_view text;
 
   std::string summary() const {
-    return fmt::format("line {} of {}: {}", line, file, text.substr(0, most_summary));
+    return fmt::format("line {} of {}: {}", line, file.substr(0, most_summary),
+                       text.substr(0, most_summary));
   }
 };
 
 bool is_number(std::string_view text) {
-  return !text.empty() && std::all_of(text.begin(), text.end(), is_digit);
+  return !text.empty() && text.size() <= 10 && std::all_of(text.begin(), text.end(), is_digit);
 }
 
 // nvcc writes "file(line): error: text", and g++ "file:line:column: error: text".
@@ -132,12 +133,18 @@ std::string grave_warnings(std::string_view output) {
 
 // The tools cannot be relied on to say so. g++ names whatever error came last, nvcc may give no
 // reason, and a stage can stumble over a file that the one before it left short.
-void blame_full_disk(const CommandResult& result, uintmax_t free_bytes) {
+void blame_failed_write(const CommandResult& result, uintmax_t free_bytes) {
   constexpr uintmax_t too_little_for_any_build = 256 << 10;
-  if (!result.status.succeeded() &&
-      (free_bytes < too_little_for_any_build ||
-       contains_any(result.output, {"No space left on device", "Disk quota exceeded",
-                                    "fatal error: when writing output to"}))) {
+  if (result.status.succeeded()) {
+    return;
+  }
+  if (contains_any(result.output, {"File size limit exceeded", "File too large"})) {
+    throw build_error(result, sqlstate::program_limit_exceeded, "it is too large")
+        .hint("Allocate large arrays when it runs, or pass them as arguments.");
+  }
+  if (free_bytes < too_little_for_any_build ||
+      contains_any(result.output, {"No space left on device", "Disk quota exceeded",
+                                   "fatal error: when writing output to"})) {
     throw build_error(result, sqlstate::disk_full, "the disk is full");
   }
 }

@@ -14,7 +14,7 @@ size_t count_errors(std::string_view output);
 std::string grave_warnings(std::string_view output);
 
 // Throws if a tool has failed for want of room, with that many bytes free for it.
-void blame_full_disk(const CommandResult& result, uintmax_t free_bytes);
+void blame_failed_write(const CommandResult& result, uintmax_t free_bytes);
 
 // The message names the first error and its line; the detail has the output, up to a limit.
 Error compile_error(const CommandResult& result);

@@ -28,6 +28,7 @@ class Edits {
     for (size_t index = first; index < end; ++index) {
       text.append(tokens_[index]).append(tokens_.touches_next(index) && index + 1 < end ? "" : " ");
     }
+    charge(text.size());
     return text;
   }
 
@@ -49,12 +50,22 @@ class Edits {
     std::string after;
   };
 
+  // A launch inside the name of another's kernel is copied once for each, and an edit is large.
+  void charge(size_t bytes) const {
+    constexpr size_t most_bytes = size_t{128} << 20;
+    if ((bytes_ += bytes) > most_bytes) {
+      throw too_complex();
+    }
+  }
+
   Edit& at(size_t index) {
+    charge(sizeof(Edit) + tokens_[index].size());
     return edits_.try_emplace(index, Edit{"", std::string(tokens_[index]), ""}).first->second;
   }
 
   const Tokens& tokens_;
   std::map<size_t, Edit> edits_;
+  mutable size_t bytes_ = 0;
 };
 
 }  // namespace plcuda::compiler

@@ -1,5 +1,7 @@
 #include "compiler/gpu_features.hpp"
 
+#include <set>
+
 #include "base/text.hpp"
 
 namespace plcuda::compiler {
@@ -72,13 +74,34 @@ constexpr std::pair<std::string_view, std::string_view> symptoms[] = {
 };
 
 // A program may well have a variable that only sounds like one of CUDA's.
-bool is_said_to_be_unknown(std::string_view name, std::string_view output) {
-  return contains_any(
-      output,
-      {fmt::format("'{}' was not declared", name), fmt::format("'{}' has not been declared", name),
-       fmt::format("'{}' does not name", name), fmt::format("'{}' is not a", name),
-       fmt::format("undefined reference to `{}", name)});
-}
+class UnknownNames {
+ public:
+  explicit UnknownNames(std::string_view output) {
+    for (const std::string_view phrase :
+         {"' was not declared", "' has not been declared", "' does not name", "' is not a"}) {
+      for (size_t at = 0; (at = output.find(phrase, at + 1)) != std::string_view::npos;) {
+        const std::string_view before = output.substr(0, at);
+        undeclared_.insert(before.substr(before.rfind('\'') + 1));
+      }
+    }
+    constexpr std::string_view phrase = "undefined reference to `";
+    for (size_t at = 0; (at = output.find(phrase, at)) != std::string_view::npos;) {
+      at += phrase.size();
+      undefined_.insert(output.substr(at, output.find_first_of("'`", at) - at));
+    }
+  }
+
+  // The linker gives a name with its parameters.
+  bool has(std::string_view name) const {
+    const auto undefined = undefined_.lower_bound(name);
+    return undeclared_.contains(name) ||
+           (undefined != undefined_.end() && undefined->starts_with(name));
+  }
+
+ private:
+  std::set<std::string_view> undeclared_;
+  std::set<std::string_view> undefined_;
+};
 
 bool matches(std::string_view list, std::string_view text) {
   const std::vector<std::string_view> items = split(list, ' ');
@@ -150,13 +173,15 @@ void blame_gpu_header(std::string_view compiler_output) {
 }
 
 void blame_gpu_name(const Tokens& tokens, std::string_view compiler_output) {
+  const UnknownNames unknown(compiler_output);
+  std::set<std::string_view> tried;
   for (size_t index = 0; index < tokens.size(); ++index) {
     const std::string_view name = tokens[index];
-    const Feature* const feature = tokens.is_word(index) && tokens.is_users(index)
-                                       ? find_feature(&Feature::identifiers, name)
-                                       : nullptr;
-    if (feature != nullptr &&
-        (name.starts_with("__") || is_said_to_be_unknown(name, compiler_output))) {
+    const bool is_suspect = tokens.is_word(index) &&
+                            (name.starts_with("__") || unknown.has(name)) &&
+                            tokens.is_users(index) && tried.insert(name).second;
+    if (const Feature* const feature =
+            is_suspect ? find_feature(&Feature::identifiers, name) : nullptr) {
       throw NeedsGpu(feature->name, fmt::format("\"{}\", at {}", name, tokens.place(index)));
     }
   }

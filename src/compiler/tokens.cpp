@@ -9,6 +9,9 @@
 namespace plcuda::compiler {
 namespace {
 
+constexpr uint64_t looks_for_any_text = 1'000'000;
+constexpr uint64_t looks_for_each_token = 200;
+
 bool is_name_character(char c) {
   return is_word_character(c) || c == '$' || c == '\\' || static_cast<unsigned char>(c) >= 0x80;
 }
@@ -30,6 +33,12 @@ size_t end_of_raw_string(std::string_view text, size_t quote) {
 
 }  // namespace
 
+Error too_complex() {
+  return Error(sqlstate::program_limit_exceeded, "PL/CUDA function is too complex")
+      .detail("Its launches or declarations are nested or repeated too often.")
+      .hint("Look for a macro that expands to more than it should.");
+}
+
 Tokens::Tokens(std::string_view text) : text_(text) {
   for (size_t at = 0; at < text.size();) {
     if (text[at] == '#' && (at == 0 || text[at - 1] == '\n')) {
@@ -44,6 +53,7 @@ Tokens::Tokens(std::string_view text) : text_(text) {
     }
   }
   pair_brackets();
+  most_looks_ = looks_for_any_text + looks_for_each_token * size();
 }
 
 size_t Tokens::end_of_token(size_t start) const {

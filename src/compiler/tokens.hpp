@@ -6,7 +6,11 @@
 #include <string_view>
 #include <vector>
 
+#include "base/error.hpp"
+
 namespace plcuda::compiler {
+
+Error too_complex();
 
 // The views point into the text, which must outlive this.
 class Tokens {
@@ -18,8 +22,12 @@ class Tokens {
 
   size_t size() const { return tokens_.size(); }
 
-  // Empty beyond either end.
+  // Empty beyond either end. Throws once it has been asked far more often than any real program
+  // needs, which keeps every search through the tokens, and all of them together, linear.
   std::string_view operator[](size_t index) const {
+    if (++looks_ > most_looks_) {
+      throw too_complex();
+    }
     return index < size() ? text_.substr(tokens_[index].offset, tokens_[index].length) : "";
   }
 
@@ -69,6 +77,8 @@ class Tokens {
   std::string_view text_;
   std::vector<Token> tokens_;
   std::vector<Origin> origins_{{0, "the source", 1, false}};
+  uint64_t most_looks_ = 0;
+  mutable uint64_t looks_ = 0;
 };
 
 }  // namespace plcuda::compiler

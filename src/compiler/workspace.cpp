@@ -3,6 +3,7 @@
 #include "base/machine.hpp"
 #include "base/sha256.hpp"
 #include "base/text.hpp"
+#include "compiler/dependencies.hpp"
 #include "compiler/diagnostics.hpp"
 
 namespace plcuda::compiler {
@@ -119,7 +120,7 @@ CommandResult Workspace::run(Arguments arguments, const Arguments& more) const {
   }
   const uintmax_t free_at_start = free_bytes(directory_);
   CommandResult result = run_command(command, waiter_);
-  blame_full_disk(result, std::min(free_at_start, free_bytes(directory_)));
+  blame_failed_write(result, std::min(free_at_start, free_bytes(directory_)));
   return result;
 }
 
@@ -174,24 +175,6 @@ CompiledModule Workspace::take_module(std::string_view compiler_output) const {
   return {.image = {.bytes = read_file(directory_ / module_file), .traits = {}, .own_files = {}},
           .warnings = grave_warnings(compiler_output),
           .outside_files = {files.begin(), files.end()}};
-}
-
-std::vector<std::string> parse_dependencies(std::string_view rule) {
-  std::vector<std::string> paths;
-  std::string word;
-  for (size_t i = rule.find(':') + 1; i <= rule.size(); ++i) {
-    if (starts_with_any(rule.substr(i), {"\\ ", "\\#", "$$"})) {
-      word += rule[++i];
-    } else if (i < rule.size() && !contains(whitespace, rule.substr(i, 1))) {
-      word += rule[i];
-    } else {
-      if (!is_one_of(word, {"", "\\"})) {
-        paths.push_back(word);
-      }
-      word.clear();
-    }
-  }
-  return paths;
 }
 
 }  // namespace plcuda::compiler

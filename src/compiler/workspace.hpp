@@ -84,7 +84,4 @@ class Workspace {
   Waiter& waiter_;
 };
 
-// The prerequisites of a make rule.
-std::vector<std::string> parse_dependencies(std::string_view rule);
-
 }  // namespace plcuda::compiler

@@ -1,5 +1,7 @@
 #include "language/assembly.hpp"
 
+#include <utility>
+
 #include "base/text.hpp"
 #include "language/names.hpp"
 #include "language/source_writer.hpp"
@@ -7,55 +9,93 @@
 namespace plcuda::language {
 namespace {
 
-// Whether the parentheses that open `code` hold a subscript other than a plain number.
-bool has_variable_subscript(std::string_view code) {
-  int depth = 0;
-  for (size_t i = 0; i < code.size(); ++i) {
-    depth += static_cast<int>(code[i] == '(') - static_cast<int>(code[i] == ')');
-    if (depth == 0) {
-      return false;
-    }
-    if (code[i] == '[' && code.find_first_not_of("0123456789 ", i + 1) != code.find(']', i)) {
-      return true;
-    }
-  }
-  return false;
+constexpr std::string_view offsetof_name = "offsetof";
+
+// From where in the first line of a macro with parameters any of them might bring a subscript.
+size_t start_of_macro_text(std::string_view code) {
+  return trim(code).starts_with('#') ? std::max(code.find("define"), code.find(')'))
+                                     : std::string_view::npos;
 }
 
-// Whether that place is in a macro with parameters, any of which might bring a subscript.
-bool is_in_macro(const std::vector<CodeLine>& lines, size_t index, size_t at) {
-  std::string_view head = std::string_view(lines[index].line.code).substr(0, at);
-  while (index > 0 && lines[index - 1].line.code.ends_with('\\')) {
-    head = lines[--index].line.code;
+// Finds each offsetof that may have a subscript other than a plain number, in one pass. See
+// PLCUDA_OFFSETOF in plcuda/classic/postgres.h.
+class RuntimeOffsetofs {
+ public:
+  explicit RuntimeOffsetofs(const std::vector<CodeLine>& lines) {
+    for (const CodeLine& each : lines) {
+      code_.append(each.line.code) += ' ';
+    }
+    size_t start = 0;
+    size_t macro_text = std::string_view::npos;
+    bool is_continued = false;
+    for (const CodeLine& each : lines) {
+      const std::string& code = each.line.code;
+      macro_text = !is_continued                          ? start_of_macro_text(code)
+                   : macro_text != std::string_view::npos ? 0
+                                                          : macro_text;
+      for (size_t column = 0; column < code.size(); ++column) {
+        read(start + column, column >= macro_text);
+      }
+      start += code.size() + 1;
+      is_continued = code.ends_with('\\');
+    }
+    std::sort(places.begin(), places.end());
   }
-  return trim(head).starts_with('#') && contains(head, "define") && contains(head, ")");
-}
 
-// See PLCUDA_OFFSETOF in plcuda/classic/postgres.h.
-std::string with_runtime_offsetof(const std::vector<CodeLine>& lines, size_t index) {
-  constexpr std::string_view name = "offsetof";
-  constexpr size_t most_lines_in_a_use = 8;
-  const Line& line = lines[index].line;
-  std::string text = line.text;
-  for (size_t at = line.code.rfind(name); at != std::string::npos;
-       at = at == 0 ? std::string::npos : line.code.rfind(name, at - 1)) {
-    std::string rest = line.code.substr(at + name.size());
-    for (size_t next = index + 1; next < std::min(lines.size(), index + most_lines_in_a_use);
-         ++next) {
-      rest += lines[next].line.code;
-    }
-    const bool is_a_use =
-        (at == 0 || !is_word_character(line.code[at - 1])) && trim(rest).starts_with('(');
-    if (is_a_use && (has_variable_subscript(trim(rest)) || is_in_macro(lines, index, at))) {
-      text.replace(at, name.size(), "PLCUDA_OFFSETOF");
+  std::vector<size_t> places;  // Counting one character for the end of each line.
+
+ private:
+  struct OpenUse {
+    size_t place;
+    int depth;
+  };
+
+  bool is_followed_by(size_t at, std::string_view skipped, char wanted) const {
+    const size_t next = code_.find_first_not_of(skipped, at);
+    return next != std::string::npos && code_[next] == wanted;
+  }
+
+  bool starts_use(size_t at) const {
+    return code_[at] == offsetof_name[0] && (at == 0 || !is_word_character(code_[at - 1])) &&
+           std::string_view(code_).substr(at).starts_with(offsetof_name) &&
+           is_followed_by(at + offsetof_name.size(), whitespace, '(');
+  }
+
+  void read(size_t at, bool is_in_macro) {
+    if (code_[at] == '(') {
+      ++depth_;
+    } else if (code_[at] == ')') {
+      --depth_;
+      if (!open_.empty() && open_.back().depth == depth_) {
+        open_.pop_back();
+      }
+    } else if (code_[at] == '[' && !is_followed_by(at + 1, "0123456789 ", ']')) {
+      for (const OpenUse& use : std::exchange(open_, {})) {
+        places.push_back(use.place);
+      }
+    } else if (starts_use(at)) {
+      is_in_macro ? places.push_back(at) : open_.push_back({at, depth_});
     }
   }
-  return text;
-}
+
+  std::string code_;
+  std::vector<OpenUse> open_;
+  int depth_ = 0;
+};
 
 void add_lines(SourceWriter& writer, const std::vector<CodeLine>& lines) {
-  for (size_t i = 0; i < lines.size(); ++i) {
-    writer.add(lines[i].location, with_runtime_offsetof(lines, i));
+  const std::vector<size_t> places = RuntimeOffsetofs(lines).places;
+  auto place = places.begin();
+  size_t start = 0;
+  for (const auto& [location, line] : lines) {
+    std::string text;
+    size_t copied = 0;
+    for (; place != places.end() && *place < start + line.text.size(); ++place) {
+      text.append(line.text, copied, *place - start - copied).append("PLCUDA_OFFSETOF");
+      copied = *place - start + offsetof_name.size();
+    }
+    writer.add(location, text.append(line.text, copied));
+    start += line.text.size() + 1;
   }
 }
 

@@ -1,11 +1,16 @@
 #include "language/body.hpp"
 
+#include <set>
 #include <utility>
 
 #include "base/text.hpp"
 
 namespace plcuda::language {
 namespace {
+
+// A line takes far more memory than its text, and a directive far more time.
+constexpr size_t max_source_lines = 500'000;
+constexpr size_t max_directive_bytes = size_t{64} << 10;
 
 struct Directive {
   std::string_view name;  // Without "#plcuda_".
@@ -83,17 +88,32 @@ class Parser {
  private:
   bool incomplete() const { return !body_.unexpanded_includes.empty(); }
 
-  void read(std::string_view text, const std::string& origin) {
-    // Each text counts for something, so that includes of nothing are bounded too.
-    bytes_read_ += text.size() + 256;
-    if (bytes_read_ > max_source_bytes) {
+  void admit_text(std::string_view text) {
+    if ((bytes_read_ += text.size()) > max_source_bytes ||
+        (lines_read_ += count_lines(text)) > max_source_lines) {
       throw Error(sqlstate::program_limit_exceeded, "PL/CUDA source is too long")
-          .detail("A body and all that it includes may come to {} MB.", max_source_bytes >> 20);
+          .detail("A body and all that it includes may come to {} MB and {} lines.",
+                  max_source_bytes >> 20, max_source_lines)
+          .hint("Pass data as an argument, or put code in a header or library of your own.");
     }
+  }
+
+  // This also bounds the number of includes.
+  void admit_directive(const Line& line) {
+    if ((directive_bytes_ += trim(line.text).size()) > max_directive_bytes) {
+      throw here_.error(sqlstate::program_limit_exceeded, "too many directives")
+          .detail("Those of a body and all that it includes may come to {} kB.",
+                  max_directive_bytes >> 10);
+    }
+  }
+
+  void read(std::string_view text, const std::string& origin) {
+    admit_text(text);
     int number = 0;
     for (Line& line : scan_lines(text, origin)) {
       here_ = {origin, ++number};
       if (line.is_directive) {
+        admit_directive(line);
         obey(split_directive(line.text, here_), line);
       } else {
         add_line(std::move(line));
@@ -224,8 +244,7 @@ class Parser {
       const Part part = member.empty()       ? Part::value
                         : member == ".width" ? Part::width
                                              : Part::height;
-      if (std::none_of(body_.specialized.begin(), body_.specialized.end(),
-                       [&](const auto& each) { return each.name == name && each.part == part; })) {
+      if (specialized_.emplace(name, part).second) {
         body_.specialized.push_back({std::string(name), part, here_});
       }
     }
@@ -257,7 +276,10 @@ class Parser {
   Location here_;
   std::optional<Error> unfit_for_rows_;
   std::vector<uint32_t> including_;
+  std::set<std::pair<std::string, SpecializedName::Part>> specialized_;
   size_t bytes_read_ = 0;
+  size_t lines_read_ = 0;
+  size_t directive_bytes_ = 0;
 };
 
 }  // namespace

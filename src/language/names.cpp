@@ -15,6 +15,15 @@ constexpr std::string_view keywords =
     "this thread_local throw true try typedef typeid typename union unsigned using virtual void "
     "volatile wchar_t while xor xor_eq ";
 
+// Trimming the far end too would read the same spaces again for each word of a line.
+std::string_view trim_start(std::string_view text) {
+  return text.substr(std::min(text.find_first_not_of(whitespace), text.size()));
+}
+
+std::string_view trim_end(std::string_view text) {
+  return text.substr(0, text.find_last_not_of(whitespace) + 1);
+}
+
 // Calls `test` with what precedes and follows each occurrence, until it returns true.
 template <class Test>
 bool any_occurrence(std::string_view code, std::string_view word, Test test) {
@@ -22,7 +31,8 @@ bool any_occurrence(std::string_view code, std::string_view word, Test test) {
     const std::string_view before = code.substr(0, at);
     const std::string_view after = code.substr(at + word.size());
     if ((before.empty() || !is_word_character(before.back())) &&
-        (after.empty() || !is_word_character(after.front())) && test(trim(before), trim(after))) {
+        (after.empty() || !is_word_character(after.front())) &&
+        test(trim_end(before), trim_start(after))) {
       return true;
     }
   }
@@ -48,7 +58,7 @@ bool starts_with_words(std::string_view code, Words words) {
     if (!code.starts_with(word)) {
       return false;
     }
-    code = trim(code.substr(word.size()));
+    code = trim_start(code.substr(word.size()));
   }
   return true;
 }

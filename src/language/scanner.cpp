@@ -118,17 +118,23 @@ class Scanner {
   size_t end_of_raw_string(size_t quote) const {
     const size_t contents = end_of("(", quote, "raw string");
     const std::string_view delimiter = text_.substr(quote + 1, contents - quote - 2);
+    if (constexpr size_t longest = 16; delimiter.size() > longest) {
+      throw location_of(quote).error(
+          sqlstate::syntax_error, "raw string has a delimiter of more than {} characters", longest);
+    }
     return end_of(fmt::format("){}\"", delimiter), contents, "raw string");
   }
 
   size_t end_of(std::string_view terminator, size_t from, std::string_view what) const {
     const size_t found = text_.find(terminator, from);
     if (found == npos) {
-      const auto line = 1 + std::count(text_.begin(), text_.begin() + from, '\n');
-      throw Location{origin_, static_cast<int>(line)}.error(sqlstate::syntax_error,
-                                                            "unterminated {}", what);
+      throw location_of(from).error(sqlstate::syntax_error, "unterminated {}", what);
     }
     return found + terminator.size();
+  }
+
+  Location location_of(size_t at) const {
+    return {origin_, static_cast<int>(1 + std::count(text_.begin(), text_.begin() + at, '\n'))};
   }
 
   std::string_view text_;
@@ -141,6 +147,11 @@ bool starts_with_directive(std::string_view code) {
 }
 
 }  // namespace
+
+size_t count_lines(std::string_view source) {
+  const std::string text = normalize(source);
+  return text.empty() ? 0 : 1 + std::count(text.begin(), text.end() - 1, '\n');
+}
 
 std::vector<Line> scan_lines(std::string_view source, const std::string& origin) {
   std::string text = normalize(source);

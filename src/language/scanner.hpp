@@ -13,6 +13,9 @@ struct Line {
   bool is_directive = false;  // It starts with #plcuda_.
 };
 
+// As many as scan_lines would give, without the memory that they take.
+size_t count_lines(std::string_view source);
+
 // Takes any line endings. Throws if a comment or raw string is left open.
 std::vector<Line> scan_lines(std::string_view source, const std::string& origin);
 

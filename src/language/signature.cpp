@@ -109,6 +109,11 @@ void Signature::add_argument(std::string name, Oid declared) {
 
 void Signature::add_output(std::string name, Oid declared, int32 type_modifier, int input) {
   using abi::Form;
+  if (outputs.size() == MaxHeapAttributeNumber) {
+    throw Error(sqlstate::program_limit_exceeded,
+                "a PL/CUDA function can return at most {} columns", MaxHeapAttributeNumber)
+        .hint("Return an array instead.");
+  }
   outputs.push_back(describe_result(declared, type_modifier));
   CppType type = outputs.back().value.in_cpp();
   type.form = type.form == Form::bit_strings ? Form::opaque : type.form;

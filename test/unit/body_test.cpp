@@ -150,7 +150,15 @@ TEST(Body, BoundsWhatIncludesCanAdd) {
   const std::string_view body = "#plcuda_begin\n#plcuda_include 1";
   EXPECT_EQ(error_in(body, chain(1, max_include_depth)), "no error");
   EXPECT_THAT(error_in(body, chain(1, max_include_depth + 1)), HasSubstr("nested more than"));
-  EXPECT_THAT(error_in(body, chain(2, 30)), HasSubstr("too long"));
+  EXPECT_THAT(error_in(body, chain(2, 30)), HasSubstr("too many directives"));
+}
+
+TEST(Body, RefusesARawStringsDelimiterThatCppWould) {
+  const auto with_delimiter = [](size_t length) {
+    return error_in(fmt::format("#plcuda_begin\nR\"{0}(){0}\"", std::string(length, 'x')));
+  };
+  EXPECT_EQ(with_delimiter(16), "no error");
+  EXPECT_THAT(with_delimiter(17), HasSubstr("line 2 of function body: raw string has a delimiter"));
 }
 
 TEST(Assembly, KeepsAHelpersNameOutOfTheCode) {
@@ -169,6 +177,26 @@ TEST(Assembly, ReplacesOnlyAnOffsetofWithAVariableSubscript) {
   EXPECT_THAT(source_of("#plcuda_begin\n" + kept), HasSubstr(kept));
   EXPECT_THAT(source_of("#plcuda_begin\noffsetof (T, v[f(1)]) + offsetof(T,\nv[2 * n])"),
               HasSubstr("PLCUDA_OFFSETOF (T, v[f(1)]) + PLCUDA_OFFSETOF(T,\nv[2 * n])"));
+  EXPECT_THAT(source_of("#plcuda_begin\noffsetof(T, v[offsetof(U, a) + offsetof(U, w[i])])"),
+              HasSubstr("PLCUDA_OFFSETOF(T, v[offsetof(U, a) + PLCUDA_OFFSETOF(U, w[i])])"));
+}
+
+TEST(Assembly, ReplacesAnOffsetofInAMacroWithParameters) {
+  EXPECT_THAT(
+      source_of("#plcuda_begin\n#define A offsetof(T, a)\n#define B(m) \\\n"
+                "offsetof(T, m)\noffsetof(T, b)"),
+      HasSubstr("A offsetof(T, a)\n#define B(m) \\\nPLCUDA_OFFSETOF(T, m)\noffsetof(T, b)"));
+}
+
+// In quadratic time each of these would take many minutes.
+TEST(Assembly, ReadsLongLinesOnce) {
+  const std::string uses = test::repeated("offsetof(", 300'000);
+  EXPECT_EQ(source_of("#plcuda_begin\n" + uses + "[i]").size(),
+            source_of("#plcuda_begin\n" + uses + "[1]").size() + 300'000 * strlen("PLCUDA_"));
+  const std::string spaces(1 << 20, ' ');
+  const std::string words = test::repeated("plcuda ", 200'000);
+  EXPECT_THAT(source_of("#plcuda_begin\n" + spaces + words + "::x" + spaces),
+              HasSubstr("plcuda/typed.h"));
 }
 
 TEST(Assembly, IncludesTheHalfTypeOnlyWhereItIsUsed) {

@@ -2,6 +2,7 @@
 
 #include "base/memory_file.hpp"
 #include "channel/argument_writer.hpp"
+#include "channel/remote_call.hpp"
 #include "channel/worker_channel.hpp"
 #include "channel/worker_command.hpp"
 #include "support.hpp"
@@ -110,6 +111,57 @@ TEST(Statistics, CountsEachFunctionOfEachDatabase) {
   EXPECT_TRUE(std::all_of(found.begin(), found.end(), [](const auto& entry) {
     return entry.second.calls == 2 && entry.second.errors == 1 && entry.second.nanoseconds[1] == 10;
   }));
+}
+
+TEST(Failure, EndsItsSqlState) {
+  Failure failure{};
+  failure.state = {'5', '7', '0', '1', '4', 'x'};
+  EXPECT_EQ(failure.load().state(), sqlstate::query_canceled);
+}
+
+TEST(WorkerChannel, TakesAnyByteButZeroAsAWishToRetire) {
+  UniqueFd memory = create_memory_file("test", memory_file_size);
+  SharedBuffer mapping(memory.get(), 0);
+  auto& control = *reinterpret_cast<ControlBlock*>(mapping.allocate(sizeof(ControlBlock)));
+  std::memset(&control.reply.retiring, 2, 1);
+  control.reply_number = 1;
+  test::PollingWaiter waiter;
+  WorkerChannel channel({std::move(memory), {}, {}}, {}, nullptr, waiter, nullptr);
+  channel.begin_request();
+  const Reply reply = channel.exchange();
+  EXPECT_EQ(bytes_of(reply.retiring)[0], std::byte{1});
+  EXPECT_FALSE(channel.usable());
+}
+
+TEST(RemoteCall, TakesNoCountOnTrust) {
+  FieldWriter fields;
+  fields.add("server");
+  fields.add_value(SIZE_MAX);
+  EXPECT_THROW(RemoteCall::decode(fields.bytes()), Error);
+}
+
+TEST(Failure, KeepsTheStartOfALongText) {
+  const std::string text(3000, 'x');
+  Failure failure{};
+  failure.store(Error(sqlstate::warning, "{}", text).detail("{}", text).hint("{}", text));
+  const Error error = failure.load();
+  EXPECT_EQ(error.message().size(), 2047);
+  EXPECT_EQ(error.detail().size(), 1023);
+  EXPECT_EQ(error.hint().size(), 511);
+}
+
+TEST(OutputLines, LeavesOutOnlyWhatIsPastALimit) {
+  const auto last_line_of = [](const std::string& output) {
+    std::string last;
+    OutputLines lines([&last](std::string_view line) { last = line; });
+    lines.add(output);
+    lines.end_call();
+    return last;
+  };
+  for (const std::string& full : {test::repeated("x\n", 1000), std::string(65534, '\t') + "\nx"}) {
+    EXPECT_EQ(last_line_of(full), "x");
+    EXPECT_EQ(last_line_of(full + "y"), "output truncated: 1 more bytes not shown");
+  }
 }
 
 }  // namespace

@@ -49,5 +49,29 @@ TEST(ChildProcess, ItsGroupDiesWithAnOwnerThatRunsNoDestructor) {
   EXPECT_EQ(end.revents, POLLHUP);
 }
 
+TEST(ChildProcess, KeepsOnlyTheStartOfACommandsOutput) {
+  test::PollingWaiter waiter;
+  for (const int bytes : {1 << 20, (1 << 20) + 1}) {
+    const Command command = shell(fmt::format("head -c {} /dev/zero", bytes));
+    EXPECT_EQ(run_command(command, waiter).output.size(), 1 << 20);
+  }
+}
+
+// The files are sparse. The limit is set just after the command has started.
+TEST(ChildProcess, BoundsTheFilesOfACommand) {
+  test::PollingWaiter waiter;
+  const ScratchDirectory directory = test::scratch_directory();
+  const auto can_write = [&](int bytes) {
+    Command command =
+        shell(fmt::format("for i in $(seq 500); do [ $(ulimit -f) = unlimited ] || break; sleep "
+                          "0.01; done; truncate -s {} f",
+                          bytes));
+    command.directory = directory.path();
+    return run_command(command, waiter).status.succeeded();
+  };
+  EXPECT_TRUE(can_write(1 << 30));
+  EXPECT_FALSE(can_write((1 << 30) + 1));
+}
+
 }  // namespace
 }  // namespace plcuda

@@ -1,6 +1,6 @@
+#include "compiler/dependencies.hpp"
 #include "compiler/diagnostics.hpp"
 #include "compiler/module_traits.hpp"
-#include "compiler/workspace.hpp"
 #include "support.hpp"
 
 namespace plcuda::compiler {
@@ -35,7 +35,7 @@ TEST(Diagnostics, TellsTheMachinesFaultsFromThePrograms) {
 TEST(Diagnostics, KnowsAFullDiskWhateverTheToolSays) {
   constexpr uintmax_t plenty = uintmax_t{1} << 30;
   const auto verdict = [](const char* output, uintmax_t free_bytes) {
-    return error_of([&] { blame_full_disk(failed(output), free_bytes); });
+    return error_of([&] { blame_failed_write(failed(output), free_bytes); });
   };
   EXPECT_THAT(verdict("a.h:1:1: fatal error: when writing: No space left on device", plenty),
               HasSubstr("the disk is full"));
@@ -45,12 +45,26 @@ TEST(Diagnostics, KnowsAFullDiskWhateverTheToolSays) {
       HasSubstr("the disk is full"));
   EXPECT_THAT(verdict("nvcc fatal   : Failed to preprocess host compiler properties.", 4096),
               HasSubstr("the disk is full"));
-  EXPECT_NO_THROW(blame_full_disk(failed("function body(9): error: c"), plenty));
-  EXPECT_NO_THROW(blame_full_disk({{.signaled = false, .code = 0}, ""}, 0));
+  EXPECT_NO_THROW(blame_failed_write(failed("function body(9): error: c"), plenty));
+  EXPECT_NO_THROW(blame_failed_write({{.signaled = false, .code = 0}, ""}, 0));
 }
 
 TEST(Diagnostics, BoundsTheDetail) {
   EXPECT_LT(compile_error(failed(std::string(1 << 20, 'x'))).detail().size(), 10'000);
+}
+
+TEST(Diagnostics, BoundsTheMessageWhateverALineDirectiveSays) {
+  const std::string digits(5000, '1');
+  for (const std::string& place : {"f" + digits + ":1", "f:" + digits}) {
+    EXPECT_LT(compile_error(failed(place + ": error: no")).message().size(), 1000);
+  }
+}
+
+TEST(Diagnostics, KnowsAFileThatHasReachedItsLimit) {
+  const char* const output =
+      "g++: internal compiler error: File size limit exceeded signal terminated program as";
+  EXPECT_THAT(test::error_of([&] { blame_failed_write(failed(output), 1 << 30); }),
+              testing::HasSubstr("it is too large"));
 }
 
 TEST(Dependencies, AreTheUnescapedPrerequisites) {

@@ -110,5 +110,14 @@ TEST_F(ImagePlanTest, SurvivesEncoding) {
   }
 }
 
+TEST_F(ImagePlanTest, DecodingTakesNoCountOnTrust) {
+  // The rows, bytes, parts and columns, and then a part whose chunk has no rows.
+  const std::vector<uint64_t> plans[] = {
+      {0, 0, UINT64_MAX, 0}, {0, 0, 0, UINT64_MAX}, {0, 0, 1, 0, 1, 0, 0, 0}};
+  for (const std::vector<uint64_t>& numbers : plans) {
+    EXPECT_THROW(ImagePlan::decode(std::as_bytes(std::span(numbers))), Error);
+  }
+}
+
 }  // namespace
 }  // namespace plcuda::gstore

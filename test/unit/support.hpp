@@ -51,6 +51,14 @@ inline ScratchDirectory scratch_directory() {
   return ScratchDirectory(Path(testing::TempDir()) / fmt::format("plcuda-unit-{}", getpid()));
 }
 
+inline std::string repeated(std::string_view text, size_t times) {
+  std::string all;
+  for (size_t i = 0; i < times; ++i) {
+    all += text;
+  }
+  return all;
+}
+
 // The message of the Error that `action` throws.
 template <class Action>
 std::string error_of(Action action) {

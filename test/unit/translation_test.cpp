@@ -138,5 +138,29 @@ TEST(Translation, CanBeCancelled) {
   EXPECT_THROW(translate_for_cpu(std::string(10'000, ';'), waiter), test::Cancelled);
 }
 
+TEST(Translation, RefusesWhatWouldTakeQuadraticTimeOrMemory) {
+  using test::repeated;
+  const auto nested = [](size_t depth, const std::string& kernel) {
+    return repeated("(", depth) + kernel + repeated("<<<1,2>>>())", depth);
+  };
+  for (const std::string& source :
+       {repeated("__global__ ", 5000), repeated("__shared__ ", 5000) + ";", nested(5000, "k"),
+        nested(100, std::string(1 << 20, 'k'))}) {
+    EXPECT_EQ(error_of([&] { translate(source); }), "PL/CUDA function is too complex");
+  }
+  for (const std::string& source :
+       {repeated("__global__ void k(int& a) { __shared__ int s; k<<<1,2>>>(a); }", 20'000),
+        nested(20, "k")}) {
+    EXPECT_EQ(error_of([&] { translate(source); }), "no error");
+  }
+}
+
+TEST(GpuFeatures, TheOutputIsReadOnceForAllNames) {
+  const std::string source = test::repeated("cublasX ", 200'000) + "cufftPlan1d";
+  const std::string output =
+      test::repeated("'y' is ", 140'000) + "undefined reference to `cufftPlan1d'";
+  EXPECT_THAT(error_of([&] { blame_gpu_name(Tokens(source), output); }), HasSubstr("cuFFT"));
+}
+
 }  // namespace
 }  // namespace plcuda::compiler

@@ -189,12 +189,18 @@ ImagePlan ImagePlan::decode(Bytes bytes) {
   ImagePlan plan;
   plan.rows = get();
   plan.bytes = get();
-  plan.parts.resize(get());
-  plan.columns.resize(get());
+  const auto count_of = [&](size_t least_bytes) {
+    const uint64_t count = get();
+    require_intact(count <= bytes.size() / least_bytes, "A record ends early.");
+    return count;
+  };
+  plan.parts.resize(count_of(4 * sizeof(uint64_t)));
+  plan.columns.resize(count_of(sizeof(Placement)));
   for (Part& part : plan.parts) {
     part.chunk_id = get();
     part.first_row = get();
-    const uint32_t rows = get();
+    const uint64_t rows = get();
+    require_intact(rows != 0 && rows <= most_chunk_rows, "A chunk has an invalid header.");
     part.dead = RowSet::decode(in.take(get()), rows);
   }
   for (Column& column : plan.columns) {
