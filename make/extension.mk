@@ -176,7 +176,7 @@ unit-check: $(SERVER_OUT)/unit-tests
 print-lint-flags:
 	@echo $(LANGUAGE_FLAGS) $(POSTGRES_FLAGS) $(LIBPQ_FLAGS)
 
--include make/fuzz.mk
+include make/fuzz.mk
 ifdef SANITIZE
 include make/sanitized.mk
 endif

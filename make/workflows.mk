@@ -50,7 +50,7 @@ fuzz:
 	@tools/install-packages build fuzz
 	@$(BUILD) run-fuzzers
 
--include make/packages.mk
+include make/packages.mk
 
 lint:
 	@tools/install-packages build lint

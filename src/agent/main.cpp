@@ -101,7 +101,7 @@ int main(int argc, char** argv) {
           "reconnect");
     }
     prepare_service_process();
-    const ProcessLocks register_of_agents(Path(argv[2]) / register_file);
+    const ProcessLocks register_of_agents(Path(argv[2]) / plcuda::channel::agent::register_file);
     register_of_agents.try_share(std::stoul(argv[3]));
     static auto* const self = new agent::Agent(argv[2]);
     self->serve();

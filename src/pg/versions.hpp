@@ -19,6 +19,7 @@ extern "C" {
 #include <utils/acl.h>
 #include <utils/backend_status.h>
 #include <utils/regproc.h>
+#include <utils/snapmgr.h>
 #if PG_VERSION_NUM >= 180000
 #include <commands/explain_format.h>
 #include <commands/explain_state.h>

@@ -12,7 +12,7 @@ from support import Session, run_client
 from test_docs import blocks_in, read
 
 from tools import processes
-from tools.cluster import PORT, SUPERUSER, pg_config, server_account, temporary_cluster
+from tools.cluster import PORT, SUPERUSER, server_account, temporary_cluster
 
 _, *SECTIONS = re.split(r"^## (.+)\n", read("docs/backup.md"), flags=re.MULTILINE)
 RECIPES = {
@@ -26,9 +26,6 @@ SALES = [(1, "one"), (2, None), (3, "thrée")]
 @pytest.fixture(scope="module")
 def cluster():
     with temporary_cluster({"wal_level": "logical", "wal_retrieve_retry_interval": "100ms"}) as own:
-        bindir = own.installation.bindir
-        (bindir / "pg_ctl").unlink()  # Through a link it finds the system's server.
-        shutil.copy(pg_config("--bindir") / "pg_ctl", bindir)
         own.make_directory(own.home / "backup")
         with own.connect() as admin:
             admin.execute("CREATE DATABASE shop")

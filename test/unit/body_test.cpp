@@ -35,7 +35,9 @@ std::string error_in(std::string_view text, const IncludeExpander& expand = null
 
 std::string source_of(std::string_view text, const IncludeExpander& expand = nullptr) {
   const Body body = parse_body(text, expand);
-  return assemble(body, frame_for(body, {.arguments = {}, .outputs = {{}}}, {})).source;
+  return assemble(body,
+                  frame_for(body, {.arguments = {}, .outputs = {{}}, .withheld_names = {}}, {}))
+      .source;
 }
 
 TEST(Body, TakesAnyLineEnding) {
