@@ -161,7 +161,7 @@ uninstall-support:
 # The tests take from this archive only the objects that they use.
 $(SERVER_OUT)/libplcuda.a: $(PLAIN_OBJS) $(SERVER_OBJS)
 	@rm -f $@
-	@$(AR) crsT $@ $^
+	@ar crsT $@ $^
 
 $(SERVER_OUT)/unit-tests: $(UNIT_OBJS) $(KEEPER_OBJS) \
   $(call objects,src/worker/block_pool.cpp src/device/block_threads.cpp src/driver/driver.cpp) \

@@ -11,6 +11,11 @@ TEST_JOBS ?= $(if $(filter cpu,$(USABLE_DEVICE)),$(JOBS),1)
 # Each job has a cluster of its own, and takes whole files because their tests share compiles.
 XDIST_FLAGS = $(if $(filter-out 1,$(TEST_JOBS)),-n $(TEST_JOBS) --dist loadfile)
 
+KERNEL_CHECKERS ?= memcheck racecheck synccheck
+# Ours and the examples', without the tests whose kernels go wrong on purpose.
+KERNEL_TESTS ?= $(patsubst %,test/system/test_%.py,sanitizers kernel_suite examples ml_knn ml_kmeans \
+  ml_logreg ml_extension pushdown_answers row_filters typed_stores store_images)
+
 .NOTPARALLEL:
 .PHONY: $(WORKFLOWS) $(OTHER_GOALS)
 
@@ -35,6 +40,17 @@ matrix:
 
 sanitize:
 	@$(MAKE) --no-print-directory check SANITIZE=1
+
+check-kernels: export PLCUDA_REQUIRE_GPU = 1
+check-kernels:
+	@tools/install-packages build run test
+	@$(PY) -m tools.gpu
+	@$(BUILD) all
+	for checker in $(KERNEL_CHECKERS); do \
+	  KERNEL_CHECKER=$$checker $(PY) -m pytest -m gpu $(KERNEL_TESTS) $(PYTEST_FLAGS) || exit; done
+
+check-cuda-12:
+	@home=$$($(PY) -m tools.fetch_cuda 12) && CUDA_HOME=$$home $(MAKE) --no-print-directory check
 
 bench:
 	@tools/install-packages build run bench

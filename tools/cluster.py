@@ -145,6 +145,7 @@ class Cluster:
 
     def start(self) -> None:
         command: list[str | Path] = [self.installation.bindir / "postgres", "-D", self.data]
+        command[:0] = sanitizers.server_launcher(self.home)
         self._server = self._spawn(command, **sanitizers.server_environment(self.home))
         self.wait_until_ready()
 
@@ -160,12 +161,12 @@ class Cluster:
 
     def stop(self) -> None:
         if self._server:
-            self._server.send_signal(signal.SIGINT)
+            self._signal_postmaster(signal.SIGINT)
             try:
                 self._server.wait(STOP_TIMEOUT_SECONDS)
             except subprocess.TimeoutExpired:
                 # A fast shutdown that arrives just as crash recovery begins can wait for ever.
-                self._server.send_signal(signal.SIGQUIT)
+                self._signal_postmaster(signal.SIGQUIT)
                 self._server.wait()
             self._server = None
 
@@ -210,6 +211,13 @@ class Cluster:
         """Runs one of PostgreSQL's programs as the user that owns the data directory."""
         if self._spawn([self.installation.bindir / program, *arguments]).wait() != 0:
             raise RuntimeError(f"{program} failed:\n{self.log.read_text()}")
+
+    def _signal_postmaster(self, number: int) -> None:
+        assert self._server
+        if not sanitizers.KERNEL_CHECKER:
+            self._server.send_signal(number)
+        elif self._server.poll() is None:
+            os.kill(int((self.data / "postmaster.pid").read_text().split()[0]), number)
 
     def _create_data_directory(self) -> None:
         # pg_upgrade needs both sides to agree, and version 18 changed the default.
@@ -272,5 +280,6 @@ def temporary_cluster(
             yield cluster
         finally:
             cluster.stop()
-            if reports := sanitizers.take_reports(cluster.home):
+            home = cluster.home
+            if reports := sanitizers.take_reports(home) + sanitizers.kernel_reports(home):
                 raise RuntimeError("\n".join(reports))

@@ -1,11 +1,15 @@
-"""What a server needs to run a build that was made with SANITIZE=1."""
+"""What a server needs to run a build made with SANITIZE=1, or to run under compute-sanitizer."""
 
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
 
+from tools.toolkit import cuda_home
+
 ARE_ON = bool(os.environ.get("SANITIZE"))
+KERNEL_CHECKER = os.environ.get("KERNEL_CHECKER")  # A tool of compute-sanitizer's.
 BUILD = Path(__file__).resolve().parent.parent / "build/sanitized"
 
 
@@ -23,6 +27,23 @@ def server_environment(home: Path) -> dict[str, str]:
         "ASAN_OPTIONS": log,
         "UBSAN_OPTIONS": f"{log} print_stacktrace=1",
     }
+
+
+def server_launcher(home: Path) -> list[str]:
+    """What comes before the server's command. It follows every descendant, and so each worker."""
+    if not KERNEL_CHECKER:
+        return []
+    options = ["--tool", KERNEL_CHECKER, "--target-processes", "all", "--require-cuda-init", "no"]
+    options += ["--report-api-errors", "no", "--log-file", str(home / "kernels.log")]
+    return [str(cuda_home() / "bin/compute-sanitizer"), *options]
+
+
+def kernel_reports(home: Path) -> list[str]:
+    """Complete once the server has stopped."""
+    if not KERNEL_CHECKER:
+        return []
+    log = (home / "kernels.log").read_text(errors="replace")
+    return [] if re.search(r"SUMMARY: 0 (errors|hazards)", log) else [log]
 
 
 def take_reports(home: Path) -> list[str]:

@@ -70,9 +70,14 @@ def test_a_store_of_vectors_and_a_set_of_them(device, extension):
     assert "expected 3 dimensions" in str(device.error("SELECT shift('narrow', '[1,2]')"))
 
 
-@pytest.fixture
-def halfvec(db, cluster):
-    return create_halfvec(db, cluster)
+@pytest.fixture(params=["stand_in", pytest.param("real", marks=pytest.mark.pgvector)])
+def halfvec(request, db, cluster):
+    if request.param == "stand_in":
+        return create_halfvec(db, cluster)
+    request.getfixturevalue("extension")
+    if db.value("SELECT to_regtype('halfvec') IS NULL"):
+        pytest.skip("needs pgvector 0.7")
+    return lambda *values: str(list(values)).replace(" ", "")
 
 
 def test_a_halfvec_in_and_out(device, halfvec):
