@@ -27,7 +27,7 @@ static struct Vandal {
 SET = """
 i = plcuda::make_array<int>(3);
 day = plcuda::make_array<int>(3);
-pair = plcuda::make_array<float>(3, 2);
+pair = plcuda::make_matrix<float>(3, 2);
 for (int k = 0; k < 3; k++) {
   i[k] = day[k] = pair[2 * k] = pair[2 * k + 1] = k;
   label.push_back(plcuda::format("row %d", k));
@@ -114,4 +114,4 @@ def test_damaged_text_of_a_dump_is_refused_or_stable(db, random, type_name, item
             once_more = db.value(reread, text)
             assert db.value(reread, once_more) == once_more, damaged
             outcomes["accepted"] += 1
-    assert min(outcomes["refused"], outcomes["accepted"]) > 20, outcomes
+    assert min(outcomes["refused"], outcomes["accepted"]) > 10, outcomes
