@@ -6,7 +6,7 @@ import multiprocessing
 import statistics
 import struct
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from typing import Any
@@ -27,6 +27,7 @@ from bench.stores import (
     server_seconds,
     statement,
 )
+from bench.summary import Work
 from tools.cluster import PROJECT, Cluster, Connection
 from tools.gpu import usable_device
 
@@ -145,6 +146,7 @@ class Contest:
         floors: dict[str, Callable[[], float]],
         factor: float,
         steps: int = 1,
+        headline: Work | None = None,
     ) -> list[Figure]:
         def timed(action: Callable[[], Any], repeats: int) -> float:
             return statistics.median(seconds(action) for _ in range(repeats)) / steps
@@ -156,6 +158,8 @@ class Contest:
         best_peer = min(timings[len(ours) : len(actions)], key=lambda each: each.value)
         for timing in timings[: len(ours)]:
             self.report.faster(timing, best_peer, factor if ON_GPU else None)
+        if headline and floors:
+            self.report.headline(headline, timings[0], best_peer, timings[-1])
         return timings
 
     def knn(self) -> None:
@@ -176,7 +180,8 @@ class Contest:
             is_one = len(given) == 1
             floors = self.reading(ROWS * 512) if is_one else self.multiplying(8, False)
             title = f"The {K} nearest of {ROWS:,} x 128. Queries: {len(given):,}"
-            timings = self.compare(title, {"plcuda_ml.knn": ours}, forms, floors, factor)
+            work = Work.ONE_SEARCH if is_one else Work.MANY_SEARCHES
+            timings = self.compare(title, {"plcuda_ml.knn": ours}, forms, floors, factor, 1, work)
             self.report.faster(timings[0], timings[1])
             if floors:
                 self.report.at_most(timings[0], timings[-1], 1.3 if is_one and ON_GPU else None)
@@ -237,7 +242,8 @@ class Contest:
             title = (
                 f"k-means on {ROWS:,} x 32, k = {CLUSTERS}: {steps} steps and the inertia, per step"
             )
-            self.compare(title, ours, forms, self.reading(ROWS * 128), 5, steps)
+            work = Work.KMEANS if steps > 1 else None
+            self.compare(title, ours, forms, self.reading(ROWS * 128), 5, steps, work)
         seeding = f"SELECT plcuda_ml.kmeans_train('point_arrays', '{{x}}', {CLUSTERS}, 0)"
         self.report.show(*figures({"k-means++": partial(seconds, statement(self.db, seeding))}, 1))
 
@@ -257,23 +263,28 @@ class Contest:
                 for theirs in forms.values():
                     np.testing.assert_allclose(found, theirs(), atol=1e-3)
             title = f"Logistic regression on {LABELLED_ROWS:,} x 16: {steps} Newton steps, per step"
-            self.compare(title, ours, forms, self.reading(LABELLED_ROWS * 65), 5, steps)
+            work = Work.NEWTON if steps > 1 else None
+            self.compare(title, ours, forms, self.reading(LABELLED_ROWS * 65), 5, steps, work)
 
 
-def measure(db: Connection, report: Report) -> None:
+Sections = Sequence[Callable[[Contest], None]]
+SECTIONS = (Contest.knn, Contest.tanimoto, Contest.kmeans, Contest.newton)
+
+
+def measure(db: Connection, report: Report, sections: Sections) -> None:
     import torch
 
     contest = Contest(db, report)
-    for section in [contest.knn, contest.tanimoto, contest.kmeans, contest.newton]:
+    for section in sections:
         with report.surviving(section.__name__):
-            section()
+            section(contest)
         torch.cuda.empty_cache()
 
 
-def run(cluster: Cluster, report: Report) -> None:
+def run(cluster: Cluster, report: Report, sections: Sections = SECTIONS) -> None:
     if not importlib.util.find_spec("torch"):
         report.skipped("plcuda_ml", "needs PyTorch")
         return
     with scratch_database(cluster), cluster.connect(DATABASE) as db:
         load(db)
-        measure(db, report)
+        measure(db, report, sections)

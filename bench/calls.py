@@ -13,6 +13,7 @@ from typing import Any
 import psycopg
 
 from bench.report import Figure, Report, figures, medians, seconds
+from bench.summary import Work
 from tools import processes
 from tools.cluster import PROJECT, Cluster, Connection, private_worker
 from tools.gpu import usable_device
@@ -75,6 +76,7 @@ def warm_call(connection: Connection, bare: Bare, report: Report) -> None:
     report.at_most(ours, floor, 1.5)
     report.faster(ours, raw_kernel, 3)
     report.faster(ours, expression)
+    report.headline(Work.WARM_CALL, ours, raw_kernel, floor)
 
 
 def create_vectors(connection: Connection) -> None:
@@ -146,6 +148,7 @@ def first_call(cluster: Cluster, bare: Bare, report: Report) -> None:
     report.section("The first call in a new connection, build cached", ours, floor, *others, peer)
     report.at_most(ours, floor, 1.3)
     report.faster(ours, peer)
+    report.headline(Work.FIRST_CALL, ours, peer, floor)
 
 
 def cpu_use(connection: Connection, report: Report) -> None:
@@ -202,16 +205,20 @@ def memory_use(connection: Connection, report: Report) -> None:
     report.at_most(ours, arguments, 1.125)
 
 
-def run(cluster: Cluster, report: Report) -> None:
-    if usable_device() != "gpu":
-        report.skipped("PL/CUDA calls", "no NVIDIA GPU with a toolkit")
-        return
-    bare = Bare(cluster.home)
+def create_functions(cluster: Cluster) -> None:
     with cluster.connect() as connection:
         connection.execute(DOT_PRODUCT.read_bytes())
         connection.execute((PROJECT / "bench/calls.sql").read_bytes())
         create_cupy_routes(connection)
         create_vectors(connection)
+
+
+def run(cluster: Cluster, report: Report) -> None:
+    if usable_device() != "gpu":
+        report.skipped("PL/CUDA calls", "no NVIDIA GPU with a toolkit")
+        return
+    bare = Bare(cluster.home)
+    create_functions(cluster)
     first_call(cluster, bare, report)
     with cluster.connect() as connection:
         cancel_delay(connection, report)

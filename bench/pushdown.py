@@ -26,6 +26,7 @@ from bench.stores import (
     server_seconds,
     statement,
 )
+from bench.summary import Work
 from tools.cluster import PROJECT, Cluster, Connection
 from tools.gpu import usable_device
 from tools.toolkit import find_cuda_home
@@ -179,13 +180,14 @@ def haversine(db: Connection, rows: int, report: Report) -> None:
         {
             "plcuda": timed(db, NEAR.format("trips", "haversine"), answer, 5),
             "a whole CUDA program that only counts": timed(db, by_hand, answer[:1], 5),
-            "an SQL function, in parallel": timed(db, NEAR.format("heap", "sql_haversine"), answer),
+            "parallel PostgreSQL": timed(db, NEAR.format("heap", "sql_haversine"), answer),
         },
         rounds=3,
     )
     report.section(f"The haversine query, on {rows:,} rows", ours, floor, postgres)
     report.faster(ours, postgres, 500)
     report.at_most(ours, floor)
+    report.headline(Work.DISTANCE_QUERY, ours, postgres, floor)
 
 
 def new_shapes(cluster: Cluster, db: Connection, report: Report) -> None:

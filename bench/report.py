@@ -8,12 +8,18 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
 
+from bench.summary import Row, Timing, Work
+
 
 @dataclass(frozen=True)
 class Figure:
     name: str
     value: float
     unit: Literal["s", "B", "B/s", "/s"] = "s"
+
+    def as_timing(self, name: str | None = None) -> Timing:
+        assert self.unit in ("s", "/s")
+        return Timing(name or self.name, self.value if self.unit == "s" else 1 / self.value)
 
     def __str__(self) -> str:
         if self.unit == "B":
@@ -47,7 +53,8 @@ def figures(
 
 
 class Report:
-    def __init__(self) -> None:
+    def __init__(self, keep_headline: Callable[[Work, Row], None]) -> None:
+        self._keep_headline = keep_headline
         self.missed: list[str] = []
         self.failed: list[str] = []
         self._title = ""
@@ -69,6 +76,10 @@ class Report:
     def show(self, *figures: Figure) -> None:
         for figure in figures:
             print(f"  {figure.name:<58}{figure!s:>14}", flush=True)
+
+    def headline(self, work: Work, ours: Figure, peer: Figure, floor: Figure) -> None:
+        """Marks figures that the README shows."""
+        self._keep_headline(work, (ours.as_timing("plcuda"), peer.as_timing(), floor.as_timing()))
 
     def at_most(self, ours: Figure, other: Figure, factor: float | None = None) -> None:
         """Shows ours / other, against a target if there is one."""

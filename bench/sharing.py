@@ -14,6 +14,7 @@ import psycopg
 from bench import pgbench
 from bench.calls import Bare, value
 from bench.report import Figure, Report, figures, seconds
+from bench.summary import Work
 from tools import processes
 from tools.cluster import PROJECT, Cluster, Connection
 from tools.gpu import usable_device
@@ -33,7 +34,17 @@ def checked(function: str, cycles: int, calls: int = 1) -> str:
     return f"SELECT 1 / {right}::int FROM generate_series(1, {calls}) AS i"
 
 
-def eight_connections(cluster: Cluster, bare: Bare, cycles: int, report: Report) -> None:
+def create_functions(connection: Connection) -> int:
+    """Returns the device's cycles a second."""
+    connection.execute((PROJECT / "bench/sharing.sql").read_bytes())
+    return int(value(connection, "SELECT cycles_a_second()"))
+
+
+def eight_connections(
+    cluster: Cluster, bare: Bare, clock: int, batches: list[int], report: Report
+) -> None:
+    cycles = int(clock * KERNEL_SECONDS)
+
     def rate(name: str, function: str, clients: int, calls: int, duration: int = 3) -> Figure:
         load = pgbench.run(cluster, checked(function, cycles, calls), clients, duration)
         return Figure(name, load.statements_a_second * calls, "/s")
@@ -42,7 +53,7 @@ def eight_connections(cluster: Cluster, bare: Bare, cycles: int, report: Report)
         Figure(f"a bare program, {count}", 1 / bare.run(mode, cycles), "/s")
         for count, mode in [("one stream", "one_stream"), ("eight streams", "eight_streams")]
     ]
-    for calls in (1, CALLS_IN_A_BATCH):
+    for calls in batches:
         ours = rate("eight connections", "busy_shared", 8, calls)
         one = rate("one connection", "busy_shared", 1, calls)
         private = rate("eight connections, private workers", "busy_private", 8, calls, 5)
@@ -51,6 +62,8 @@ def eight_connections(cluster: Cluster, bare: Bare, cycles: int, report: Report)
         report.at_least(ours, one, 6)
         report.at_least(ours, peer, 10)
         report.at_least(ours, floors[1])
+        if calls == 1:
+            report.headline(Work.EIGHT_CONNECTIONS, ours, peer, floors[1])
 
 
 def eight_submissions(connection: Connection, cycles: int, report: Report) -> None:
@@ -194,13 +207,12 @@ def run(cluster: Cluster, report: Report) -> None:
         report.skipped("Many callers", "needs a GPU")
         return
     with cluster.connect() as connection:
-        connection.execute((PROJECT / "bench/sharing.sql").read_bytes())
-        clock = value(connection, "SELECT cycles_a_second()")
+        clock = create_functions(connection)
         with report.surviving("The first call"):
             first_call(cluster, report)
         with report.surviving("Eight submissions"):
             eight_submissions(connection, clock // 100, report)
         with report.surviving("Eight connections"):
-            eight_connections(cluster, Bare(cluster.home), int(clock * KERNEL_SECONDS), report)
+            eight_connections(cluster, Bare(cluster.home), clock, [1, CALLS_IN_A_BATCH], report)
         many_clients(cluster, connection, clock, report)
         end_all_workers(connection)

@@ -22,6 +22,7 @@ from bench.calls import (
 )
 from bench.report import Figure, Report, figures, seconds
 from bench.stores import checked_seconds, expect
+from bench.summary import Work
 from tools.cluster import PROJECT, Cluster, Connection
 from tools.gpu import usable_device
 from tools.toolkit import cuda_home, find_cuda_home
@@ -93,6 +94,8 @@ def dot_products(db: Connection, bare: Bare, length: int, report: Report) -> Non
     peer = Figure("PL/Python + CuPy, array_send", sent)
     report.show(peer)
     report.faster(ours, peer, 80 if is_large else None)
+    if is_large:
+        report.headline(Work.DOT_PRODUCT, ours, peer, floor)
 
 
 def row_times(cluster: Cluster, query: str, sources: dict[str, str], rounds: int) -> list[Figure]:
