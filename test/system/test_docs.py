@@ -1,4 +1,5 @@
-"""Every code block in the README and the manual runs, unless it is output or a shell command."""
+"""Every code block in the README and the manual runs, unless it is output or a shell command.
+Every link leads somewhere."""
 
 import re
 
@@ -7,7 +8,8 @@ from scripts import run_script
 
 from tools.cluster import PROJECT
 
-PAGES = ["README.md", *sorted(str(p.relative_to(PROJECT)) for p in PROJECT.glob("docs/**/*.md"))]
+MANUAL = sorted(str(p.relative_to(PROJECT)) for p in PROJECT.glob("docs/**/*.md"))
+PAGES = ["README.md", "CONTRIBUTING.md", *MANUAL]
 FENCED = re.compile(r"^ *(```+|~~~+)([^\n]*)\n(.*?)^ *\1$", re.MULTILINE | re.DOTALL)
 CODE = re.compile(r"^\s*(#plcuda_|#include|__global__|(CREATE|SELECT|INSERT) )|;$", re.MULTILINE)
 
@@ -36,6 +38,31 @@ def untested_blocks(text):
     ]
     prose = FENCED.sub("", text)
     return fenced + re.findall(r"^.*(?:```|~~~|<pre).*|(?<=\n\n)(?: {4}|\t).*", prose, re.MULTILINE)
+
+
+def links_in(page: str) -> list[str]:
+    prose = re.sub(r"`[^`]*`", "", FENCED.sub("", read(page)))
+    return re.findall(r"\]\((?!https?:)([^)]+)\)", prose)
+
+
+def anchors_in(text: str) -> set[str]:
+    headings = re.findall(r"^#+ (.+)", FENCED.sub("", text), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page: str) -> None:
+    def is_sound(link: str) -> bool:
+        name, _, anchor = link.partition("#")
+        target = (PROJECT / page).parent / name if name else PROJECT / page
+        return target.exists() and (not anchor or anchor in anchors_in(target.read_text()))
+
+    assert [link for link in links_in(page) if not is_sound(link)] == []
+
+
+def test_the_readme_lists_every_page() -> None:
+    listed = re.findall(r"^\| \[.*?\]\((.*?)\)", read("README.md"), re.MULTILINE)
+    assert sorted(listed) == PAGES[1:]
 
 
 @pytest.mark.parametrize("page", PAGES)
