@@ -18,7 +18,12 @@ Datum halfvec_in(PG_FUNCTION_ARGS) { return byteain(fcinfo); }
 def create_halfvec(db, cluster):
     """Returns a function that writes its arguments as such a value."""
     library = cluster.home / f"{db.schema}_halfvec.so"
-    headers = ["-I", Postgres().path("--includedir-server"), "-idirafter", PROJECT / "make/fallback"]
+    headers = [
+        "-I",
+        Postgres().path("--includedir-server"),
+        "-idirafter",
+        PROJECT / "make/fallback",
+    ]
     command = ["gcc", "-shared", "-fPIC", *headers, "-o", library]
     subprocess.run([*command, "-xc", "-"], input=HALFVEC_SOURCE, text=True, check=True)
     db.run(

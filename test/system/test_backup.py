@@ -1,7 +1,6 @@
 """Runs the commands of docs/backup.md as they stand, and checks what the page says of them."""
 
 import re
-import shutil
 import subprocess
 from contextlib import closing
 

@@ -35,7 +35,8 @@ def test_it_finds_what_a_restore_has_broken_and_warms_the_cache(cluster, db):
     own_path = f"SET plcuda.include_path = '{headers}'"
     db.run("""CREATE SCHEMA left_out;
               CREATE FUNCTION left_out.code() RETURNS text RETURN '';
-              CREATE FUNCTION never_run() RETURNS text LANGUAGE plpgsql AS 'BEGIN RAISE ''ran''; END'""")
+              CREATE FUNCTION never_run() RETURNS text
+              LANGUAGE plpgsql AS 'BEGIN RAISE ''ran''; END'""")
     db.define("lacks_header() RETURNS int", "return answer;", "#include <answer.h>")
     db.define(f"has_own_path() RETURNS int {own_path}", "return answer;", "#include <answer.h>")
     db.define("lacks_helper() RETURNS int", "#plcuda_include left_out.code")

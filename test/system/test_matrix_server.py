@@ -5,7 +5,6 @@ import subprocess
 import pytest
 from psycopg import errors
 
-
 # 300 x 200 integers that compress, but not to nothing. Element [i][j] is 1000 i + j % 7.
 MATRIX = """(SELECT array_agg(ARRAY(SELECT 1000 * i + j % 7 FROM generate_series(1, 200) AS j))
              FROM generate_series(1, 300) AS i)"""

@@ -134,5 +134,20 @@ def test_what_a_dump_does_not_show_keeps_its_bytes_too(cluster):
             f"{head}{summary}I", store, 1, regclass, 1, 0, 4, 0, 4, 0, 0, pg_class
         )
         assert second[:64] == struct.pack(
-            f"{head}{summary}IIhhI", store, 2, one, 1, 1, 32, 0, 26, 0, 1, relation, smallint, 1, 2, ord("s")
+            f"{head}{summary}IIhhI",
+            store,
+            2,
+            one,
+            1,
+            1,
+            32,
+            0,
+            26,
+            0,
+            1,
+            relation,
+            smallint,
+            1,
+            2,
+            ord("s"),
         )

@@ -79,7 +79,10 @@ def test_a_drop_that_is_undone_or_in_another_database_ends_nothing(cluster):
         install(db, "cpu")
         use_everything(db)
         call = db.value("SELECT plcuda.submit('alone', 'echo'::text, 4)")
-        before = sorted(activity(db, "DISTINCT worker_pid")), server_processes(cluster, "plcuda-agent")
+        before = (
+            sorted(activity(db, "DISTINCT worker_pid")),
+            server_processes(cluster, "plcuda-agent"),
+        )
 
         db.run("BEGIN; DROP EXTENSION plcuda CASCADE; ROLLBACK")
         db.run("BEGIN; SAVEPOINT s; DROP EXTENSION plcuda CASCADE; ROLLBACK TO s; COMMIT")
@@ -88,5 +91,8 @@ def test_a_drop_that_is_undone_or_in_another_database_ends_nothing(cluster):
 
         assert db.value("SELECT plcuda.result(%s, 0)", call) == 4
         use_everything(db)
-        after = sorted(activity(db, "DISTINCT worker_pid")), server_processes(cluster, "plcuda-agent")
+        after = (
+            sorted(activity(db, "DISTINCT worker_pid")),
+            server_processes(cluster, "plcuda-agent"),
+        )
         assert after == before

@@ -53,7 +53,7 @@ OPEN_WITHOUT_A_STORE = set(
     reggstore reggstore_in reggstore_recv row_filter_in row_filter_out
     plcuda_call_handler plcuda_function_source plcuda_inline_handler plcuda_validator
     attnum_of attnums_of atttype_of atttypes_of attrs_type_check attrs_types_check
-    kmeans_predict logreg_predict matmul""".split()
+    kmeans_predict logreg_predict matmul""".split()  # noqa: SIM905
 )
 MATRIX_FUNCTIONS = "matrix|bind|transpose"
 
@@ -250,7 +250,8 @@ def test_a_roles_names_and_values_are_in_nothing_that_is_built(cluster, db, conn
     """A build's key covers its source and its flags, so any change in them adds to the cache."""
     db.run(f"""GRANT USAGE ON FOREIGN SERVER gstore_fdw TO {role};
                GRANT CREATE ON DATABASE postgres TO {role}; SET ROLE {role};
-               CREATE SCHEMA {role}; CREATE DOMAIN {role}.d AS int; CREATE TYPE {role}.r AS (a int8)""")
+               CREATE SCHEMA {role}; CREATE DOMAIN {role}.d AS int;
+               CREATE TYPE {role}.r AS (a int8)""")
     create_store(db, f"{role}.t", f"c {role}.d", rows=series(4))
     db.run("RESET ROLE; SET check_function_bodies = off")
     db.define(

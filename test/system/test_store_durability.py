@@ -1,7 +1,6 @@
 """Committed rows of a store survive restarts and crashes, and reach a standby."""
 
 import os
-import shutil
 import signal
 from contextlib import ExitStack, closing
 
@@ -11,7 +10,7 @@ from stores import CHUNK_ROWS, INTERNAL_TABLES, contents, create_store, fingerpr
 from support import Session, in_background
 
 from tools import processes
-from tools.cluster import SUPERUSER, Cluster, temporary_cluster
+from tools.cluster import SUPERUSER, temporary_cluster
 
 
 @pytest.fixture(scope="module")
