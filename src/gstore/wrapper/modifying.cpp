@@ -14,7 +14,7 @@ namespace {
 // An UPDATE may both change a partition and route rows into it, and then the two share this.
 struct Modify {
   Writer* writer;
-  WCOKind policies;  // Of the partitioned table, for a new row.
+  const ModifyTableState* node;
   AttrNumber ctid_column;
   AttrNumber old_row_column;
 };
@@ -29,8 +29,7 @@ void begin_insert(ModifyTableState* node, ResultRelInfo* target) {
   if (target->ri_FdwState == nullptr) {
     target->ri_FdwState = MemoryContextAllocZero(statement->es_query_cxt, sizeof(Modify));
   }
-  modify_of(target).policies =
-      node->operation == CMD_UPDATE ? WCO_RLS_UPDATE_CHECK : WCO_RLS_INSERT_CHECK;
+  modify_of(target).node = node;
   modify_of(target).writer = pg::boundary(
       [=] { return &Writer::open(RelationGetRelid(target->ri_RelationDesc), statement); });
 }
@@ -51,14 +50,36 @@ void end(EState* /*statement*/, ResultRelInfo* target) {
   }
 }
 
+bool is_matched(const ModifyTableState& merge, TupleTableSlot* plan_row) {
+  const AttrNumber column =
+      ExecFindJunkAttributeInTlist(outerPlanState(&merge)->plan->targetlist, "ctid");
+  return AttributeNumberIsValid(column) && !slot_attisnull(plan_row, column);
+}
+
+// Those of the partitioned table. MERGE does not say which action has routed a row here, and one
+// whose match has just been deleted is inserted. So a matched row must pass those of either action.
+void check_policies(EState* statement, ResultRelInfo* target, TupleTableSlot* row,
+                    TupleTableSlot* plan_row) {
+  const ModifyTableState& node = *modify_of(target).node;
+  const int actions = node.operation == CMD_MERGE ? node.mt_merge_subcommands : 0;
+  if (node.operation == CMD_UPDATE ||
+      ((actions & MERGE_UPDATE) != 0 && is_matched(node, plan_row))) {
+    ExecWithCheckOptions(WCO_RLS_UPDATE_CHECK, target, row, statement);
+  }
+  if (node.operation == CMD_INSERT || (actions & MERGE_INSERT) != 0) {
+    ExecWithCheckOptions(WCO_RLS_INSERT_CHECK, target, row, statement);
+  }
+}
+
 // Core leaves all of this to the remote side of a foreign table.
-void check_row(EState* statement, ResultRelInfo* target, TupleTableSlot* row, bool was_routed) {
+void check_row(EState* statement, ResultRelInfo* target, TupleTableSlot* row,
+               TupleTableSlot* plan_row, bool was_routed) {
   Relation table = target->ri_RelationDesc;
   if (table->rd_rel->relispartition && !was_routed) {
     ExecPartitionCheck(target, row, statement, true);
   }
   if (target->ri_WithCheckOptions != NIL) {
-    ExecWithCheckOptions(modify_of(target).policies, target, row, statement);
+    check_policies(statement, target, row, plan_row);
   }
   if (table->rd_att->constr != nullptr) {
     ExecConstraints(target, row, statement);
@@ -81,17 +102,17 @@ TupleTableSlot* add(ResultRelInfo* target, TupleTableSlot* row) {
 }
 
 TupleTableSlot* insert_row(EState* statement, ResultRelInfo* target, TupleTableSlot* row,
-                           TupleTableSlot* /*plan_row*/) {
+                           TupleTableSlot* plan_row) {
   const bool trigger_may_have_moved_it =
       target->ri_TrigDesc != nullptr && target->ri_TrigDesc->trig_insert_before_row;
-  check_row(statement, target, row,
+  check_row(statement, target, row, plan_row,
             target->ri_RootResultRelInfo != nullptr && !trigger_may_have_moved_it);
   return add(target, row);
 }
 
 TupleTableSlot* update_row(EState* statement, ResultRelInfo* target, TupleTableSlot* row,
                            TupleTableSlot* plan_row) {
-  check_row(statement, target, row, false);
+  check_row(statement, target, row, plan_row, false);
   return remove(target, plan_row, "updated") ? add(target, row) : nullptr;
 }
 
