@@ -7,6 +7,7 @@
 #include "base/memory_file.hpp"
 #include "base/process_locks.hpp"
 #include "channel/packet_socket.hpp"
+#include "pg/init_process.hpp"
 #include "pg/latch_waiter.hpp"
 #include "settings/installation.hpp"
 
@@ -25,6 +26,7 @@ std::pair<std::string, channel::DeviceId> key_of(channel::Invocation& invocation
 }  // namespace
 
 AgentProcess::AgentProcess(int file) {
+  pg::require_init_process();
   UniqueFd for_agent;
   std::tie(socket_, for_agent) = channel::connected_pair();
   // It prints only why it ends, which belongs in the server's log.

@@ -4,8 +4,8 @@
 
 namespace plcuda::pg {
 
-// Process 1 inherits the children of a compiler or worker that we kill. A postmaster would take
-// their deaths for crashed backends, and restart the cluster.
+// Process 1 inherits the children of a compiler or worker that we kill, and a backend's agent. A
+// postmaster would take their deaths for crashed backends, and restart the cluster.
 inline void require_init_process() {
   if (PostmasterPid == 1) {
     throw Error(sqlstate::object_not_in_prerequisite_state,
