@@ -7,6 +7,7 @@
 #include "base/memory_file.hpp"
 #include "pg/latch_waiter.hpp"
 #include "pg/messages.hpp"
+#include "supervisor/dispatcher_connection.hpp"
 
 extern "C" {
 #include <utils/acl.h>
@@ -140,6 +141,7 @@ int64 start_local(Description description, channel::Invocation& invocation, int 
     channel::ArgumentWriter writer(slot.request, input, pg::latch_waiter());
     invocation.write_arguments(writer);
     slot.input_bytes = slot.request.argument_bytes;
+    supervisor::keep_dispatcher_running();  // The agent cannot start one.
     invocation.times.lap(channel::Phase::transfer);
     slot.times = invocation.times;
     to_agent.start(index, invocation, image, pins);

@@ -39,6 +39,9 @@ struct Board {
 
   Statistics statistics;
   std::array<Lease, most_leases> leases;
+
+  // From DROP EXTENSION until the next hello or lease, open connections do not keep the dispatcher.
+  std::atomic<bool> is_winding_down;
 };
 
 }  // namespace plcuda::channel

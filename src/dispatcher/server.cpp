@@ -73,7 +73,7 @@ void Server::run() {
         handle_event(events[i].data.fd);
       }
     }
-    if ((stays_for_clients_ && clients_.size() > 1) || !pool_.workers().empty()) {
+    if ((!board().is_winding_down && clients_.size() > 1) || !pool_.workers().empty()) {
       last_needed = Clock::now();
     }
   }
@@ -116,14 +116,15 @@ void Server::serve(Client& client, const Request& request) {
   pool_.adopt(request.policy);
   switch (request.kind) {
     case Request::Kind::hello:
+      board().is_winding_down = false;
       client.send({}, board_file_.get());
       break;
     case Request::Kind::acquire:
-      stays_for_clients_ = true;
+      board().is_winding_down = false;
       pool_.enqueue(client, request);
       break;
     case Request::Kind::dismiss:
-      stays_for_clients_ = false;
+      board().is_winding_down = true;
       pool_.retire_workers_of(request.worker.database);
       break;
     case Request::Kind::notify:

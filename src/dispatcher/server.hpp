@@ -30,7 +30,6 @@ class Server {
   UniqueFd events_;
   UniqueFd deaths_;
   std::map<int, Client> clients_;  // By their sockets.
-  bool stays_for_clients_ = true;  // Not after DROP EXTENSION, until the next call.
   Pool pool_;
 };
 

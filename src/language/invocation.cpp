@@ -15,7 +15,6 @@
 #include "pg/messages.hpp"
 #include "pushdown/row_filter.hpp"
 #include "settings/settings.hpp"
-#include "supervisor/dispatcher_connection.hpp"
 
 namespace plcuda::language {
 namespace {
@@ -107,7 +106,6 @@ class SqlInvocation final : public channel::Invocation {
   // Only this backend can load the images that its snapshot sees, so it cannot wait to be asked.
   int64 submit(Oid submitter) {
     const int pins = choose_worker(true) ? stores_.load_images() : -1;
-    supervisor::keep_dispatcher_running();
     times.lap(Phase::transfer);
     return async::start_local(describe_later_call(procedure_, program_.matrix_order(), submitter),
                               *this, pins);

@@ -37,7 +37,8 @@ std::unique_ptr<Link> open_link() {
 }  // namespace
 
 void keep_dispatcher_running() {
-  if (!standing_link() || standing_link()->has_closed()) {
+  if (!standing_link() || standing_link()->board().is_winding_down ||
+      standing_link()->has_closed()) {
     standing_link() = open_link();
   }
 }
