@@ -28,6 +28,7 @@ SharedSnapshot snapshot_after_lock(Snapshot of_statement) {
   copy->data.xip = copy->running.data();
   copy->data.subxip = copy->running_children.data();
   copy->data.curcid = of_statement->curcid;
+  copy->data.active_count = 1;  // Version 18 asserts that a snapshot in use cannot change.
   return {copy, &copy->data};
 }
 
