@@ -1,5 +1,5 @@
-#include "pushdown/routines.hpp"
-
+// The handler of gstore_fdw. It puts the device in front of the wrapper's planning and scanning.
+#include "gstore/wrapper/routines.hpp"
 #include "pg/memory.hpp"
 #include "pushdown/device_node.hpp"
 #include "pushdown/plans.hpp"
@@ -72,11 +72,12 @@ void explain(ForeignScanState* node, ExplainState* output) {
   }
 }
 
-}  // namespace
-
-const FdwRoutine& plain_routines() { return plain; }
-
-void extend(FdwRoutine& routine) {
+Datum handler(FunctionCallInfo /*fcinfo*/) {
+  FdwRoutine& routine = *pg::call([] { return makeNode(FdwRoutine); });
+  gstore::add_planning(routine);
+  gstore::add_scanning(routine);
+  gstore::add_modifying(routine);
+  gstore::add_sampling(routine);
   plain = routine;
   routine.GetForeignPaths = add_row_path;
   routine.GetForeignUpperPaths = add_totals_path;
@@ -87,6 +88,13 @@ void extend(FdwRoutine& routine) {
   routine.ReScanForeignScan = rescan;
   routine.EndForeignScan = end;
   routine.ExplainForeignScan = explain;
+  PG_RETURN_POINTER(&routine);
 }
+
+}  // namespace
+
+const FdwRoutine& plain_routines() { return plain; }
+
+PLCUDA_EXPORT_FUNCTION(plcuda_gstore_handler, handler)
 
 }  // namespace plcuda::pushdown
