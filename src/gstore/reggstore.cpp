@@ -13,7 +13,6 @@ extern "C" {
 #include <catalog/dependency.h>
 #include <catalog/pg_class.h>
 #include <catalog/pg_depend.h>
-#include <catalog/pg_type.h>
 #include <utils/builtins.h>
 #include <utils/fmgroids.h>
 #include <utils/inval.h>
@@ -108,12 +107,7 @@ void drop_those_linked(const ObjectAddress& object, std::set<Oid>& stores) {
 
 }  // namespace
 
-bool is_reggstore(Oid type) {
-  return pg::call([type] {
-    return pg::is_c_function(pg::cached_oid(TYPEOID, type, Anum_pg_type_typinput),
-                             "plcuda_reggstore_in");
-  });
-}
+bool is_reggstore(Oid type) { return pg::has_input_function(type, "plcuda_reggstore_in"); }
 
 void depend_on_named_stores(const ObjectAddress& object, Node* tree) {
   std::set<Oid> stores;

@@ -4,7 +4,6 @@
 
 extern "C" {
 #include <access/transam.h>
-#include <catalog/pg_type.h>
 }
 
 namespace plcuda::language::pgvector {
@@ -33,18 +32,14 @@ void check(std::span<char> bytes, Oid type) {
 
 }  // namespace
 
-// By its input function, since the extension can be in any schema.
 uint32_t element_size(Oid type) {
   if (type < FirstNormalObjectId) {
     return 0;
   }
-  return pg::call([type]() -> uint32_t {
-    const Oid input = pg::cached_oid(TYPEOID, type, Anum_pg_type_typinput);
-    if (pg::is_c_function(input, "vector_in")) {
-      return sizeof(uint32);
-    }
-    return pg::is_c_function(input, "halfvec_in") ? sizeof(uint16) : 0;
-  });
+  if (pg::has_input_function(type, "vector_in")) {
+    return sizeof(uint32);
+  }
+  return pg::has_input_function(type, "halfvec_in") ? sizeof(uint16) : 0;
 }
 
 ValueCheck find_check(Oid type) {

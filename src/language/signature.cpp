@@ -3,7 +3,6 @@
 #include "gstore/reggstore.hpp"
 #include "language/cpp_types.hpp"
 #include "plcuda/abi.h"
-#include "pushdown/filter_value.hpp"
 
 extern "C" {
 #include <catalog/pg_type.h>
@@ -100,7 +99,7 @@ void Signature::add_argument(std::string name, Oid declared) {
   }
   if (gstore::is_reggstore(type->base)) {
     type->passing = Passing::store;
-  } else if (pushdown::is_row_filter(type->base)) {
+  } else if (pg::has_input_function(type->base, "plcuda_row_filter_in")) {
     type->passing = Passing::filter;
   }
   arguments.push_back(*type);

@@ -7,7 +7,6 @@
 
 extern "C" {
 #include <catalog/objectaccess.h>
-#include <catalog/pg_language.h>
 #include <catalog/pg_type.h>
 #include <executor/executor.h>
 #include <nodes/makefuncs.h>
@@ -93,16 +92,6 @@ Node* resolve(const GivenCall& given) {
   return call;
 }
 
-bool is_of_this_language(Node* call) {
-  if (!IsA(call, FuncExpr)) {
-    return false;
-  }
-  const Oid language =
-      pg::cached_oid(PROCOID, castNode(FuncExpr, call)->funcid, Anum_pg_proc_prolang);
-  return pg::is_c_function(pg::cached_oid(LANGOID, language, Anum_pg_language_lanplcallfoid),
-                           "plcuda_call_handler");
-}
-
 void require_execute(Oid function) {
   if (const AclResult verdict = pg::check_execute(function); verdict != ACLCHECK_OK) {
     aclcheck_error(verdict, OBJECT_FUNCTION, get_func_name(function));
@@ -137,7 +126,8 @@ void call_function(FuncExpr* call, HeapTuple row, Submission& submission) {
 Datum submit(FunctionCallInfo fcinfo) {
   const GivenCall given(fcinfo, 0);
   Node* const resolved = pg::call([&] { return resolve(given); });
-  if (!pg::call([&] { return is_of_this_language(resolved); })) {
+  if (!IsA(resolved, FuncExpr) ||
+      !Procedure::is_in_our_language(castNode(FuncExpr, resolved)->funcid)) {
     throw Error(sqlstate::wrong_object_type, "{} is not a PL/CUDA function", given.function);
   }
   auto* const call = reinterpret_cast<FuncExpr*>(resolved);

@@ -70,10 +70,6 @@ std::optional<Datum> field(const char* text) {
   return pg::text_or_null(text != nullptr ? text : "");
 }
 
-bool exists(Oid function) {
-  return pg::call([=] { return SearchSysCacheExists1(PROCOID, ObjectIdGetDatum(function)); });
-}
-
 void report_on(Oid id, pg::ResultRows& rows) {
   std::string_view obstacle;
   ErrorData* const error = pg::try_in_subtransaction([&] {
@@ -91,7 +87,7 @@ void report_on(Oid id, pg::ResultRows& rows) {
               {}});
   } else if (error->sqlerrcode == ERRCODE_QUERY_CANCELED) {
     throw pg::ServerError{error};
-  } else if (exists(id)) {  // It may have been dropped while others were compiled.
+  } else if (pg::function_exists(id)) {  // It may have been dropped while others were compiled.
     rows.add({id, BoolGetDatum(false), field(unpack_sql_state(error->sqlerrcode)),
               field(error->message), field(error->detail), field(error->hint)});
   }

@@ -14,8 +14,7 @@ channel::Statistics& statistics() {
 Datum show_statistics(FunctionCallInfo fcinfo) {
   pg::ResultRows rows(fcinfo);
   for (const auto& [function, totals] : statistics().of_database(MyDatabaseId)) {
-    if (!pg::call(
-            [oid = function] { return SearchSysCacheExists1(PROCOID, ObjectIdGetDatum(oid)); })) {
+    if (!pg::function_exists(function)) {
       continue;
     }
     const auto milliseconds = [&spent = totals.nanoseconds](channel::Phase phase) {

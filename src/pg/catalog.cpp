@@ -2,6 +2,7 @@
 
 extern "C" {
 #include <catalog/pg_language.h>
+#include <catalog/pg_type.h>
 #include <utils/builtins.h>
 #include <utils/regproc.h>
 }
@@ -35,6 +36,15 @@ Node* tree_in(HeapTuple row, TupleDesc columns, int column) {
   bool is_null = false;
   const Datum tree = heap_getattr(row, column, columns, &is_null);
   return is_null ? nullptr : static_cast<Node*>(stringToNode(TextDatumGetCString(tree)));
+}
+
+bool has_input_function(Oid type, std::string_view symbol) {
+  return call(
+      [=] { return is_c_function(cached_oid(TYPEOID, type, Anum_pg_type_typinput), symbol); });
+}
+
+bool function_exists(Oid function) {
+  return call([=] { return SearchSysCacheExists1(PROCOID, ObjectIdGetDatum(function)); });
 }
 
 std::string type_name(Oid type) {

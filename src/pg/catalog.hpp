@@ -38,6 +38,11 @@ bool is_c_function(Oid function, std::string_view symbol);
 // A column of type pg_node_tree. Null if it is.
 Node* tree_in(HeapTuple row, TupleDesc columns, int column);
 
+// How a type of an extension is known, whatever its name and schema.
+bool has_input_function(Oid type, std::string_view symbol);
+
+bool function_exists(Oid function);
+
 std::string type_name(Oid type);
 
 // "name(argument types)", qualified if the search path does not find it.

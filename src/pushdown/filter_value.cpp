@@ -2,11 +2,9 @@
 
 #include "gstore/privileges.hpp"
 #include "gstore/row_reader.hpp"
-#include "pg/catalog.hpp"
 #include "pg/values.hpp"
 
 extern "C" {
-#include <catalog/pg_type.h>
 #include <executor/executor.h>
 #include <optimizer/optimizer.h>
 #include <utils/builtins.h>
@@ -39,13 +37,6 @@ Datum output(FunctionCallInfo fcinfo) {
 }
 
 }  // namespace
-
-bool is_row_filter(Oid type) {
-  return pg::call([type] {
-    return pg::is_c_function(pg::cached_oid(TYPEOID, type, Anum_pg_type_typinput),
-                             "plcuda_row_filter_in");
-  });
-}
 
 FilterValue FilterValue::decode(Datum value) {
   const std::string bytes = pg::string_of(value);

@@ -7,8 +7,6 @@
 
 namespace plcuda::pushdown {
 
-bool is_row_filter(Oid type);
-
 struct FilterValue {
   // The table that the condition's columns are of.
   static constexpr Index table = 1;
