@@ -1,9 +1,9 @@
 // What CREATE FUNCTION checks.
 #include "compiler/gpu_features.hpp"
 #include "language/helpers.hpp"
+#include "language/query_code.hpp"
 #include "language/session.hpp"
 #include "pg/messages.hpp"
-#include "pushdown/kernels.hpp"
 #include "settings/settings.hpp"
 
 extern "C" {
@@ -39,7 +39,7 @@ void check_for_queries(const Procedure& row_function) {
     pg::report(WARNING, Error(sqlstate::warning, "a volatile row function never runs on the device")
                             .hint("Declare it IMMUTABLE."));
   } else {
-    pushdown::try_compiling(row_function);
+    try_compiling_for_queries(row_function);
   }
 }
 

@@ -1,10 +1,10 @@
 // plcuda.compile_all. It builds as a call would, and runs neither a function nor its helpers.
 #include "language/helpers.hpp"
+#include "language/query_code.hpp"
 #include "language/session.hpp"
 #include "pg/relation.hpp"
 #include "pg/result_rows.hpp"
 #include "pg/subtransaction.hpp"
-#include "pushdown/kernels.hpp"
 #include "settings/settings.hpp"
 
 extern "C" {
@@ -61,7 +61,7 @@ std::string_view compile(const pg::FunctionTuple& function) {
   }
   language::session::build(procedure->as_is.program(), language::session::Warnings::hide);
   if (procedure->body.is_row && function->provolatile != PROVOLATILE_VOLATILE) {
-    pushdown::try_compiling(*procedure);
+    language::try_compiling_for_queries(*procedure);
   }
   return {};
 }

@@ -13,7 +13,4 @@ struct Kernel {
 
 std::shared_ptr<const Kernel> kernel_for(const Shape& shape, channel::DeviceId device);
 
-// Throws if the compiler of kernels refuses a row function that the host's has taken.
-void try_compiling(const language::Procedure& row_function);
-
 }  // namespace plcuda::pushdown
