@@ -4,6 +4,7 @@
 #include "async/remote_login.hpp"
 #include "base/text.hpp"
 #include "pg/lists.hpp"
+#include "pg/local_state.hpp"
 #include "pg/memory.hpp"
 #include "pg/sql.hpp"
 #include "pg/versions.hpp"
@@ -123,11 +124,7 @@ std::string quoted_name(const std::string& name) {
 // May raise. An abort restores the settings.
 const char* portable_text_of(const GivenCall::Argument& argument) {
   const int level = NewGUCNestLevel();
-  for (const auto& [name, value] :
-       {std::pair("DateStyle", "ISO"), std::pair("IntervalStyle", "postgres"),
-        std::pair("extra_float_digits", "3")}) {
-    set_config_option(name, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
-  }
+  pg::use_portable_output();
   Oid output = InvalidOid;
   bool is_varlena = false;
   getTypeOutputInfo(argument.type, &output, &is_varlena);

@@ -1,6 +1,7 @@
 #include "language/helpers.hpp"
 
 #include "language/call_site.hpp"
+#include "pg/local_state.hpp"
 
 extern "C" {
 #include <catalog/namespace.h>
@@ -100,10 +101,8 @@ NullableDatum invoke(const Procedure& procedure, Oid function, FunctionCallInfo 
 
   const char* const schema = get_namespace_name(procedure.schema);
   const int level = NewGUCNestLevel();
-  set_config_option("search_path",
-                    psprintf("pg_catalog, %s, public, pg_temp",
-                             quote_identifier(schema != nullptr ? schema : "public")),
-                    PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
+  pg::set_locally("search_path", psprintf("pg_catalog, %s, public, pg_temp",
+                                          quote_identifier(schema != nullptr ? schema : "public")));
   const Datum result = FunctionCallInvoke(call);
   AtEOXact_GUC(true, level);
   return {.value = result, .isnull = call->isnull};

@@ -2,6 +2,7 @@
 #include "language/helpers.hpp"
 #include "language/query_code.hpp"
 #include "language/session.hpp"
+#include "pg/local_state.hpp"
 #include "pg/relation.hpp"
 #include "pg/result_rows.hpp"
 #include "pg/subtransaction.hpp"
@@ -28,15 +29,7 @@ std::vector<Oid> list_functions() {
   return functions;
 }
 
-// With the role and the settings that a call would have. An abort restores both.
-void as_in_call(const pg::FunctionTuple& function, const std::function<void()>& work) {
-  Oid caller = InvalidOid;
-  int restrictions = 0;
-  GetUserIdAndSecContext(&caller, &restrictions);
-  if (function->prosecdef) {
-    SetUserIdAndSecContext(function->proowner, restrictions | SECURITY_LOCAL_USERID_CHANGE);
-  }
-  const int level = NewGUCNestLevel();
+void apply_set_clauses(const pg::FunctionTuple& function) {
   pg::call([&] {
     bool is_null = false;
     const Datum clauses =
@@ -46,9 +39,16 @@ void as_in_call(const pg::FunctionTuple& function, const std::function<void()>& 
                       PGC_S_SESSION, GUC_ACTION_SAVE);
     }
   });
-  work();
-  pg::call([level] { AtEOXact_GUC(false, level); });
-  SetUserIdAndSecContext(caller, restrictions);
+}
+
+// With the role and the settings that a call would have.
+void as_in_call(const pg::FunctionTuple& function, const std::function<void()>& work) {
+  const bool is_definer = function->prosecdef;
+  pg::run_as(is_definer ? function->proowner : GetUserId(),
+             is_definer ? SECURITY_LOCAL_USERID_CHANGE : 0, [&] {
+               apply_set_clauses(function);
+               work();
+             });
 }
 
 // Returns why only a call can tell, or nothing if it has compiled.

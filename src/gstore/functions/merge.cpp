@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "gstore/functions/source_query.hpp"
 #include "gstore/store.hpp"
+#include "pg/local_state.hpp"
 #include "pg/relation.hpp"
 #include "pg/sql.hpp"
 #include "pg/text_arrays.hpp"
@@ -111,10 +112,9 @@ Outcome run_without_nested_loops(const std::string& statement) {
     SPI_connect();
     SPIPlanPtr plan = SPI_prepare(statement.c_str(), 0, nullptr);
     const int level = NewGUCNestLevel();
+    pg::set_locally("enable_nestloop", "off");
     // The penalty on a loop that the query cannot do without would set off compilation.
-    for (const char* const name : {"enable_nestloop", "jit"}) {
-      set_config_option(name, "off", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
-    }
+    pg::set_locally("jit", "off");
     ReleaseCachedPlan(SPI_plan_get_cached_plan(plan), nullptr);
     AtEOXact_GUC(true, level);
 

@@ -5,6 +5,7 @@
 #include "gstore/functions/source_query.hpp"
 #include "gstore/privileges.hpp"
 #include "gstore/upkeep.hpp"
+#include "pg/local_state.hpp"
 #include "pg/sql.hpp"
 #include "pg/values.hpp"
 #include "pg/versions.hpp"
@@ -13,7 +14,6 @@ extern "C" {
 #include <catalog/namespace.h>
 #include <tcop/utility.h>
 #include <utils/builtins.h>
-#include <utils/guc.h>
 #include <utils/lsyscache.h>
 #include <utils/regproc.h>
 }
@@ -91,16 +91,10 @@ Datum refresh(FunctionCallInfo fcinfo) {
         .hint("Create it with plcuda.gstore_create, or add the option \"query\".");
   }
 
-  // An abort restores both the user and the settings.
-  Oid caller = InvalidOid;
-  int restrictions = 0;
-  GetUserIdAndSecContext(&caller, &restrictions);
-  SetUserIdAndSecContext(pg::OpenRelation(store->id, NoLock)->rd_rel->relowner,
-                         restrictions | SECURITY_RESTRICTED_OPERATION);
-  const int settings = NewGUCNestLevel();
-  const uint64_t rows = fill(*store, SourceQuery(*store->options.query));
-  pg::call([settings] { AtEOXact_GUC(false, settings); });
-  SetUserIdAndSecContext(caller, restrictions);
+  const Oid owner = pg::OpenRelation(store->id, NoLock)->rd_rel->relowner;
+  uint64_t rows = 0;
+  pg::run_as(owner, SECURITY_RESTRICTED_OPERATION,
+             [&] { rows = fill(*store, SourceQuery(*store->options.query)); });
   PG_RETURN_INT64(rows);
 }
 

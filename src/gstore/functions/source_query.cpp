@@ -1,6 +1,7 @@
 #include "gstore/functions/source_query.hpp"
 
 #include "pg/lists.hpp"
+#include "pg/local_state.hpp"
 
 extern "C" {
 #include <nodes/nodeFuncs.h>
@@ -47,16 +48,9 @@ Query* analyze(const char* text) {
 
 // Returns the level at which to undo them.
 int use_neutral_settings() {
-  static constexpr std::pair<const char*, const char*> settings[] = {
-      {"search_path", "pg_catalog, pg_temp"},
-      {"datestyle", "ISO"},
-      {"intervalstyle", "postgres"},
-      {"extra_float_digits", "3"},
-  };
   const int level = NewGUCNestLevel();
-  for (const auto& [name, value] : settings) {
-    set_config_option(name, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
-  }
+  pg::set_locally("search_path", "pg_catalog, pg_temp");
+  pg::use_portable_output();
   return level;
 }
 
