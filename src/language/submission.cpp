@@ -3,6 +3,7 @@
 
 #include "async/given_call.hpp"
 #include "language/later_result.hpp"
+#include "pg/parsing.hpp"
 #include "pg/versions.hpp"
 
 extern "C" {
@@ -31,11 +32,7 @@ using async::GivenCall;
 List* constants_of(const GivenCall& given) {
   List* constants = NIL;
   for (const auto& [type, value] : given.arguments) {
-    int16 length = 0;
-    bool by_value = false;
-    get_typlenbyval(type, &length, &by_value);
-    constants = lappend(constants, makeConst(type, -1, get_typcollation(type), length, value.value,
-                                             value.isnull, by_value));
+    constants = lappend(constants, pg::make_constant(type, value));
   }
   return constants;
 }

@@ -1,5 +1,6 @@
 // plcuda.gstore_where(store, condition, VARIADIC params)
 #include "gstore/privileges.hpp"
+#include "pg/parsing.hpp"
 #include "pg/relation.hpp"
 #include "pg/values.hpp"
 #include "pushdown/filter_value.hpp"
@@ -7,14 +8,12 @@
 
 extern "C" {
 #include <funcapi.h>
-#include <nodes/makefuncs.h>
 #include <optimizer/optimizer.h>
 #include <parser/parse_coerce.h>
 #include <parser/parse_collate.h>
 #include <parser/parse_expr.h>
 #include <parser/parse_relation.h>
 #include <parser/parser.h>
-#include <utils/lsyscache.h>
 }
 
 namespace plcuda::pushdown {
@@ -34,13 +33,7 @@ List* parameters_of(FunctionCallInfo fcinfo) {
           : 0;
   List* constants = NIL;
   for (int i = 0; i < count; ++i) {
-    int16 length = 0;
-    bool by_value = false;
-    get_typlenbyval(types[i], &length, &by_value);
-    const Datum value =
-        length == -1 && !nulls[i] ? PointerGetDatum(PG_DETOAST_DATUM(values[i])) : values[i];
-    constants = lappend(constants, makeConst(types[i], -1, get_typcollation(types[i]), length,
-                                             value, nulls[i], by_value));
+    constants = lappend(constants, pg::make_constant(types[i], {values[i], nulls[i]}));
   }
   return constants;
 }
@@ -66,17 +59,8 @@ Node* parse_expression(const char* text) {
   return pg::as<ResTarget>(linitial(bare->targetList)).val;
 }
 
-// A position is in the condition, not in the statement that the client sent.
-void point_into_condition(void* text) {
-  if (const int position = geterrposition(); position > 0) {
-    errposition(0);
-    internalerrposition(position);
-    internalerrquery(static_cast<const char*>(text));
-  }
-}
-
 Node* resolve(const char* text, Relation table, List* parameters) {
-  ErrorContextCallback context{error_context_stack, point_into_condition, const_cast<char*>(text)};
+  ErrorContextCallback context{error_context_stack, pg::point_into_text, const_cast<char*>(text)};
   error_context_stack = &context;
   ParseState* const parser = make_parsestate(nullptr);
   parser->p_sourcetext = text;

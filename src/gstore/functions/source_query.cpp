@@ -2,6 +2,7 @@
 
 #include "pg/lists.hpp"
 #include "pg/local_state.hpp"
+#include "pg/parsing.hpp"
 
 extern "C" {
 #include <nodes/nodeFuncs.h>
@@ -17,18 +18,9 @@ extern "C" {
 namespace plcuda::gstore {
 namespace {
 
-// A position in an error is one in this text, and not in the statement that brought it.
-void point_into_query(void* text) {
-  if (const int position = geterrposition(); position > 0) {
-    errposition(0);
-    internalerrposition(position);
-    internalerrquery(static_cast<const char*>(text));
-  }
-}
-
 Query* analyze(const char* text) {
   return pg::call([text] {
-    ErrorContextCallback context{error_context_stack, point_into_query, const_cast<char*>(text)};
+    ErrorContextCallback context{error_context_stack, pg::point_into_text, const_cast<char*>(text)};
     error_context_stack = &context;
     const List* const statements = pg_parse_query(text);
     if (list_length(statements) != 1) {
