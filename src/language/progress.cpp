@@ -2,14 +2,12 @@
 // uses. So it needs no shared memory of our own, and works inside COPY or CREATE INDEX too.
 #include "language/progress.hpp"
 
-#include "pg/guard.hpp"
+#include "pg/catalog.hpp"
+#include "pg/result_rows.hpp"
 #include "pg/versions.hpp"
 
 extern "C" {
-#include <catalog/pg_authid.h>
-#include <funcapi.h>
 #include <pgstat.h>
-#include <utils/acl.h>
 }
 
 namespace plcuda::language {
@@ -23,29 +21,22 @@ constexpr int total_counter = call_counter + 2;
 int64 call_identity(int pid, Oid function) { return int64{pid} << 32 | function; }
 
 bool is_visible(const PgBackendStatus& status) {
-  return status.st_databaseid == MyDatabaseId &&
-         (has_privs_of_role(GetUserId(), ROLE_PG_READ_ALL_STATS) ||
-          has_privs_of_role(GetUserId(), status.st_userid));
+  return status.st_databaseid == MyDatabaseId && pg::may_see_activity_of(status.st_userid);
 }
 
 Datum show_progress(FunctionCallInfo fcinfo) {
-  pg::call([fcinfo] {
-    InitMaterializedSRF(fcinfo, 0);
-    const auto& result = *reinterpret_cast<ReturnSetInfo*>(fcinfo->resultinfo);
-    for (int i = 1; i <= pgstat_fetch_stat_numbackends(); ++i) {
-      const PgBackendStatus& status = pg::backend_status(i);
-      const int64* const counters = status.st_progress_param;
-      const auto function = static_cast<Oid>(counters[call_counter]);
-      if (counters[call_counter] == call_identity(status.st_procpid, function) &&
-          is_visible(status)) {
-        Datum values[] = {Int32GetDatum(status.st_procpid), ObjectIdGetDatum(function),
-                          Int64GetDatum(counters[done_counter]),
-                          Int64GetDatum(counters[total_counter])};
-        bool nulls[] = {false, !OidIsValid(function), false, false};
-        tuplestore_putvalues(result.setResult, result.setDesc, values, nulls);
-      }
+  pg::ResultRows rows(fcinfo);
+  const int backends = pg::call(pgstat_fetch_stat_numbackends);
+  for (int i = 1; i <= backends; ++i) {
+    const PgBackendStatus& status = *pg::call([i] { return &pg::backend_status(i); });
+    const int64* const counters = status.st_progress_param;
+    const auto function = static_cast<Oid>(counters[call_counter]);
+    if (counters[call_counter] == call_identity(status.st_procpid, function) &&
+        is_visible(status)) {
+      rows.add({Int32GetDatum(status.st_procpid), pg::unless_zero(ObjectIdGetDatum(function)),
+                Int64GetDatum(counters[done_counter]), Int64GetDatum(counters[total_counter])});
     }
-  });
+  }
   return 0;
 }
 

@@ -1,12 +1,8 @@
 // plcuda.activity.
 #include "channel/fields.hpp"
+#include "pg/catalog.hpp"
 #include "pg/result_rows.hpp"
 #include "supervisor/dispatcher_connection.hpp"
-
-extern "C" {
-#include <catalog/pg_authid.h>
-#include <utils/acl.h>
-}
 
 namespace plcuda::monitoring {
 namespace {
@@ -15,10 +11,7 @@ using namespace channel::dispatcher;
 
 // As in pg_stat_activity, anyone sees that there is something, and whose it is.
 bool shows_details(const ActivityRecord& record) {
-  return !OidIsValid(record.role) || pg::call([&] {
-    return has_privs_of_role(GetUserId(), ROLE_PG_READ_ALL_STATS) ||
-           has_privs_of_role(GetUserId(), record.role);
-  });
+  return !OidIsValid(record.role) || pg::may_see_activity_of(record.role);
 }
 
 Datum show_activity(FunctionCallInfo fcinfo) {

@@ -1,8 +1,10 @@
 #include "pg/catalog.hpp"
 
 extern "C" {
+#include <catalog/pg_authid.h>
 #include <catalog/pg_language.h>
 #include <catalog/pg_type.h>
+#include <utils/acl.h>
 #include <utils/builtins.h>
 #include <utils/regproc.h>
 }
@@ -45,6 +47,13 @@ bool has_input_function(Oid type, std::string_view symbol) {
 
 bool function_exists(Oid function) {
   return call([=] { return SearchSysCacheExists1(PROCOID, ObjectIdGetDatum(function)); });
+}
+
+bool may_see_activity_of(Oid role) {
+  return call([role] {
+    return has_privs_of_role(GetUserId(), ROLE_PG_READ_ALL_STATS) ||
+           has_privs_of_role(GetUserId(), role);
+  });
 }
 
 std::string type_name(Oid type) {

@@ -43,6 +43,9 @@ bool has_input_function(Oid type, std::string_view symbol);
 
 bool function_exists(Oid function);
 
+// Whether pg_stat_activity would show the current user what that role is doing.
+bool may_see_activity_of(Oid role);
+
 std::string type_name(Oid type);
 
 // "name(argument types)", qualified if the search path does not find it.
