@@ -28,13 +28,15 @@ inline bool is_one_of(std::string_view text, std::initializer_list<std::string_v
   return std::find(choices.begin(), choices.end(), text) != choices.end();
 }
 
-inline std::string_view trim(std::string_view text) {
-  const size_t first = text.find_first_not_of(whitespace);
-  if (first == std::string_view::npos) {
-    return {};
-  }
-  return text.substr(first, text.find_last_not_of(whitespace) - first + 1);
+inline std::string_view trim_start(std::string_view text) {
+  return text.substr(std::min(text.find_first_not_of(whitespace), text.size()));
 }
+
+inline std::string_view trim_end(std::string_view text) {
+  return text.substr(0, text.find_last_not_of(whitespace) + 1);
+}
+
+inline std::string_view trim(std::string_view text) { return trim_end(trim_start(text)); }
 
 // A separator at the very end opens no further part.
 inline std::vector<std::string_view> split(std::string_view text, char separator) {

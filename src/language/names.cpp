@@ -15,16 +15,8 @@ constexpr std::string_view keywords =
     "this thread_local throw true try typedef typeid typename union unsigned using virtual void "
     "volatile wchar_t while xor xor_eq ";
 
-// Trimming the far end too would read the same spaces again for each word of a line.
-std::string_view trim_start(std::string_view text) {
-  return text.substr(std::min(text.find_first_not_of(whitespace), text.size()));
-}
-
-std::string_view trim_end(std::string_view text) {
-  return text.substr(0, text.find_last_not_of(whitespace) + 1);
-}
-
-// Calls `test` with what precedes and follows each occurrence, until it returns true.
+// Calls `test` with what precedes and follows each occurrence, until it returns true. Only the
+// near ends are trimmed: the far ones would be read again for each word of a line.
 template <class Test>
 bool any_occurrence(std::string_view code, std::string_view word, Test test) {
   for (size_t at = code.find(word); at != std::string_view::npos; at = code.find(word, at + 1)) {
@@ -63,10 +55,6 @@ bool starts_with_words(std::string_view code, Words words) {
   return true;
 }
 
-bool is_directive(std::string_view code, std::string_view name) {
-  return trim(code).starts_with('#') && trim(trim(code).substr(1)).starts_with(name);
-}
-
 }  // namespace
 
 bool is_numbered(std::string_view name, std::string_view stem) {
@@ -90,14 +78,14 @@ bool may_use_variable(const Body& body, std::string_view name) {
   };
   bool in_macro = false;
   for (const auto& [location, line] : body.declarations.lines) {
-    in_macro = in_macro || is_directive(line.code, "define");
+    in_macro = in_macro || starts_with_directive(line.code, "define");
     if (in_macro && uses(line.code)) {
       return true;
     }
     in_macro = in_macro && trim(line.code).ends_with('\\');
   }
   return std::any_of(body.entry.lines.begin(), body.entry.lines.end(), [&](const CodeLine& each) {
-    return uses(each.line.code) || is_directive(each.line.code, "include");
+    return uses(each.line.code) || starts_with_directive(each.line.code, "include");
   });
 }
 
@@ -128,7 +116,7 @@ bool names_our_namespace(const Body& body) {
       return after.starts_with("::") || before.ends_with("namespace") || before.ends_with('=');
     };
     return any_occurrence(line.code, "plcuda", is_ours) ||
-           (is_directive(line.code, "include") &&
+           (starts_with_directive(line.code, "include") &&
             contains_any(line.text, {"<plcuda/", "\"plcuda/"}));
   });
 }

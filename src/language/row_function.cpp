@@ -31,8 +31,7 @@ void require_scalars(const Interface& interface) {
 
 // What follows "#name" in the line, if it is that directive.
 std::optional<std::string_view> after_directive(const Line& line, std::string_view name) {
-  const std::string_view code = trim(line.code);
-  if (!code.starts_with('#') || !trim(code.substr(1)).starts_with(name)) {
+  if (!starts_with_directive(line.code, name)) {
     return std::nullopt;
   }
   return trim(std::string_view(line.text).substr(line.code.find(name) + name.size()));

@@ -141,12 +141,12 @@ class Scanner {
   const std::string& origin_;
 };
 
-bool starts_with_directive(std::string_view code) {
-  code = trim(code);
-  return code.starts_with('#') && trim(code.substr(1)).starts_with("plcuda_");
-}
-
 }  // namespace
+
+bool starts_with_directive(std::string_view code, std::string_view name) {
+  code = trim_start(code);
+  return code.starts_with('#') && trim_start(code.substr(1)).starts_with(name);
+}
 
 size_t count_lines(std::string_view source) {
   const std::string text = normalize(source);
@@ -162,8 +162,8 @@ std::vector<Line> scan_lines(std::string_view source, const std::string& origin)
   size_t begin = 0;
   for (const std::string_view code : split(scanner.code, '\n')) {
     const size_t end = begin + code.size();
-    const bool is_directive =
-        starts_with_directive(code) && !(begin > 0 && is_continued(scanner.code, begin - 1));
+    const bool is_directive = starts_with_directive(code, "plcuda_") &&
+                              !(begin > 0 && is_continued(scanner.code, begin - 1));
     // A directive's line is dropped or replaced, which would cut a comment that spans lines in two.
     for (; is_directive && comment != scanner.comments.end() && comment->begin < end; ++comment) {
       if (comment->end > begin) {

@@ -13,6 +13,9 @@ struct Line {
   bool is_directive = false;  // It starts with #plcuda_.
 };
 
+// Whether a line's code starts with "#" and then `name`, with any spaces before either.
+bool starts_with_directive(std::string_view code, std::string_view name);
+
 // As many as scan_lines would give, without the memory that they take.
 size_t count_lines(std::string_view source);
 
