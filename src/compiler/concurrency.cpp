@@ -1,8 +1,6 @@
 #include "compiler/concurrency.hpp"
 
-#include <cxxabi.h>
-
-#include <memory>
+#include <boost/core/demangle.hpp>
 #include <set>
 
 #include "base/text.hpp"
@@ -52,10 +50,8 @@ bool is_const(std::string_view name, std::string_view device_code) {
 // "count", for "f(int)::count" too.
 std::string short_name(std::string_view symbol) {
   std::string name(symbol);
-  const std::unique_ptr<char, void (*)(void*)> demangled(
-      ::abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
-  if (demangled && name.starts_with("_Z")) {
-    name = demangled.get();
+  if (name.starts_with("_Z")) {
+    name = boost::core::demangle(name.c_str());
   }
   name = name.substr(0, name.find("[abi:", name.rfind("::") + 1));
   return name.substr(name.find_last_of(": ") + 1);

@@ -4,6 +4,7 @@
 
 #include "gstore/store.hpp"
 #include "pg/catalog.hpp"
+#include "pg/relation.hpp"
 #include "pg/trees.hpp"
 
 extern "C" {
@@ -96,7 +97,7 @@ void drop_those_linked(const ObjectAddress& object, std::set<Oid>& stores) {
   Relation catalog = table_open(DependRelationId, AccessShareLock);
   SysScanDesc scan = systable_beginscan(catalog, DependDependerIndexId, true, nullptr, 2, keys);
   while (HeapTuple row = systable_getnext(scan)) {
-    const auto& link = *reinterpret_cast<Form_pg_depend>(GETSTRUCT(row));
+    const auto& link = pg::form_of<FormData_pg_depend>(row);
     if (link.refclassid == RelationRelationId && link.refobjsubid == 0) {
       stores.erase(link.refobjid);
     }

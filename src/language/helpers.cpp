@@ -1,5 +1,6 @@
 #include "language/helpers.hpp"
 
+#include "base/text.hpp"
 #include "language/call_site.hpp"
 #include "pg/local_state.hpp"
 
@@ -51,7 +52,7 @@ Oid look_up(const Procedure& procedure, List* parts) {
 std::string argument_list(const Signature& signature) {
   std::string list;
   for (const ValueType& type : signature.arguments) {
-    list += (list.empty() ? "" : ", ") + pg::type_name(type.declared);
+    add_item(list, pg::type_name(type.declared));
   }
   return list;
 }

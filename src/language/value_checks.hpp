@@ -2,9 +2,9 @@
 // result.
 #pragma once
 
-#include <cstring>
 #include <span>
 
+#include "base/bytes.hpp"
 #include "channel/protocol.hpp"
 #include "pg/postgres.hpp"
 
@@ -26,9 +26,7 @@ void check_jsonb(std::span<char> bytes, Oid type);
 // The caller has made sure that it is there.
 template <class T>
 T read_at(std::span<const char> bytes, size_t offset = 0) {
-  T value;
-  std::memcpy(&value, bytes.data() + offset, sizeof value);
-  return value;
+  return load<T>(std::as_bytes(bytes).data() + offset);
 }
 
 }  // namespace plcuda::language

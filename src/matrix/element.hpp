@@ -6,6 +6,8 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "base/bytes.hpp"
+
 namespace plcuda::matrix {
 
 // Calls a generic function with a value of the unsigned type of that size.
@@ -23,13 +25,6 @@ void with_element_type(size_t element_size, Function function) {
     default:
       throw std::invalid_argument("a matrix element has 1, 2, 4 or 8 bytes");
   }
-}
-
-template <class T>
-T load(const std::byte* source) {
-  T value;
-  std::memcpy(&value, source, sizeof value);
-  return value;
 }
 
 template <class T>

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <utility>
 
+#include "base/bytes.hpp"
+
 namespace plcuda::worker {
 namespace {
 
@@ -16,7 +18,7 @@ size_t capacity_for(size_t size) {
   if (size <= large_page) {
     return std::bit_ceil(std::max(size, smallest_block));
   }
-  return size > SIZE_MAX / 2 ? size : (size + large_page - 1) / large_page * large_page;
+  return size > SIZE_MAX / 2 ? size : round_up(size, large_page);
 }
 
 }  // namespace

@@ -3,10 +3,10 @@
 #include <cxxabi.h>
 #include <pthread.h>
 
+#include <boost/core/demangle.hpp>
 #include <csetjmp>
 #include <cstdio>
 #include <cstdlib>
-#include <memory>
 
 #include "worker/cpu_device.hpp"
 #include "worker/host_heap.hpp"
@@ -46,10 +46,7 @@ bool can_jump() {
 }
 
 std::string current_exception_type() {
-  const std::type_info* const type = ::abi::__cxa_current_exception_type();
-  const std::unique_ptr<char, void (*)(void*)> name(
-      ::abi::__cxa_demangle(type->name(), nullptr, nullptr, nullptr), std::free);
-  return name ? name.get() : type->name();
+  return boost::core::demangle(::abi::__cxa_current_exception_type()->name());
 }
 
 }  // namespace
