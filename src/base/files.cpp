@@ -76,6 +76,8 @@ bool has_changed_since(const Path& path, WallClock::time_point start) {
   return start < change && change <= WallClock::now();
 }
 
+bool is_removed(const char* path) { return access(path, F_OK) != 0 && errno == ENOENT; }
+
 std::optional<Path> find_program(std::string_view name, std::string_view search_path) {
   for (const std::string_view directory : split(search_path, ':')) {
     Path candidate = Path(directory) / name;

@@ -26,6 +26,9 @@ using WallClock = std::chrono::system_clock;
 // A time in the future does not count: it comes from another machine's clock.
 bool has_changed_since(const Path& path, WallClock::time_point start);
 
+// Only if it is known not to exist: being out of reach is not enough.
+bool is_removed(const char* path);
+
 // The executable of that name in a colon-separated list of directories.
 std::optional<Path> find_program(std::string_view name, std::string_view search_path);
 

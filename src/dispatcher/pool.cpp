@@ -1,5 +1,6 @@
 #include "dispatcher/pool.hpp"
 
+#include "base/files.hpp"
 #include "dispatcher/turns.hpp"
 
 namespace plcuda::dispatcher {
@@ -176,8 +177,7 @@ void Pool::end_workers_of_dropped_databases(Clock::time_point now) {
   }
   databases_checked_at_ = now;
   for (Worker& worker : workers_) {
-    if (worker.kind().is_shared && access(worker.kind().database_directory.data(), F_OK) != 0 &&
-        errno == ENOENT) {
+    if (worker.kind().is_shared && is_removed(worker.kind().database_directory.data())) {
       worker.kill(now);
     }
   }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/files.hpp"
+
 namespace plcuda::keeper {
 namespace {
 
@@ -291,7 +293,7 @@ void Shelf::forget_dropped_databases() {
   for (const auto& [id, store] : stores_) {
     const auto [known, is_new] = is_gone.try_emplace(store.database_directory);
     if (is_new) {
-      known->second = access(store.database_directory.c_str(), F_OK) != 0 && errno == ENOENT;
+      known->second = is_removed(store.database_directory.c_str());
     }
     if (known->second) {
       dropped.push_back(id);
