@@ -6,7 +6,7 @@
 
 namespace plcuda {
 
-// For the worker. A cancel kills it, so it needs no other way out of a wait.
+// For waits that nothing can cancel, short of killing the process.
 class PlainWaiter final : public Waiter {
  public:
   void wait(int fd, std::chrono::milliseconds timeout) override {

@@ -1,9 +1,9 @@
 #include "channel/packet_socket.hpp"
 
-#include "base/build_id.hpp"
-
 #include <sys/socket.h>
 #include <sys/un.h>
+
+#include "base/build_id.hpp"
 
 namespace plcuda::channel {
 namespace {

@@ -9,7 +9,7 @@
 
 namespace plcuda::channel {
 
-// The socket is the file "socket" in the directory, whose path may be of any length.
+// The socket is a file in the directory, whose path may be of any length.
 UniqueFd listen_in(const Path& directory);
 
 // Empty if nothing listens there, or it has too long a queue.

@@ -1,4 +1,4 @@
-// The worker's command line: plcuda-worker PROTOCOL MODE CUDA_RUNTIME DEVICE KEEPER_DIRECTORY
+// The worker's command line: plcuda-worker BUILD_ID MODE CUDA_RUNTIME DEVICE KEEPER_DIRECTORY
 #pragma once
 
 #include "base/child_process.hpp"

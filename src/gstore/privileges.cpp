@@ -1,8 +1,8 @@
 #include "gstore/privileges.hpp"
 
-#include "pg/versions.hpp"
-
 #include <algorithm>
+
+#include "pg/versions.hpp"
 
 extern "C" {
 #include <catalog/pg_authid.h>

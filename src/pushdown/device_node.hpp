@@ -5,8 +5,6 @@
 #include "pushdown/query.hpp"
 #include "pushdown/standby.hpp"
 
-extern "C" {}
-
 namespace plcuda::pushdown {
 
 class DeviceNode {

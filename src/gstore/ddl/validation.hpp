@@ -13,7 +13,7 @@ struct Checks {
   std::set<std::string> not_null_columns{};
   // NOLINTEND(readability-redundant-member-init)
   Oid domain = InvalidOid;       // Checked for each column that rests on it.
-  bool new_constraints = false;  // The CHECK constraints that this transaction added or validated.
+  bool new_constraints = false;  // The constraints that this transaction added or validated.
   bool partition = false;
 };
 

@@ -8,10 +8,6 @@
 #include "settings/installation.hpp"
 #include "settings/settings.hpp"
 
-extern "C" {
-#include <common/relpath.h>
-}
-
 namespace plcuda::gstore {
 namespace {
 
