@@ -25,4 +25,4 @@ $(OUT)/plcuda-worker: private WORKER_LIBRARIES = -Wl,--no-as-needed,--export-dyn
 all: $(OUT)/options.so
 $(OUT)/options.so: private SANITIZERS =
 $(OUT)/options.so: $(OPTIONS_OBJ)
-	@$(LINK) -shared $^
+	@$(LINK) -shared -z initfirst $^

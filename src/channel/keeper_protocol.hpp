@@ -108,7 +108,7 @@ struct Request {
   bool exported = false;  // A copy for this connection alone, which has an IPC handle.
   bool may_wait = true;   // For calls that are using the memory.
   char table_name[160] = {};
-  char database_directory[160] = {};  // When that is gone, so is the database.
+  char witness[160] = {};  // A path. When that is gone, so is the store.
 };
 
 struct Response {

@@ -85,6 +85,13 @@ std::string_view hint_for(std::string_view error) {
   return {};
 }
 
+// Indented lines are quoted from the source.
+bool says_any(const CommandResult& result, std::initializer_list<std::string_view> phrases) {
+  return std::ranges::any_of(split(result.output, '\n'), [&](std::string_view line) {
+    return !line.starts_with(' ') && contains_any(line, phrases);
+  });
+}
+
 // For a failure with no line: the machine's, or one at the end of the source or in ptxas.
 Error unplaced_error(const CommandResult& result) {
   if (contains(result.output, "Unsupported gpu architecture")) {
@@ -138,13 +145,13 @@ void blame_failed_write(const CommandResult& result, uintmax_t free_bytes) {
   if (result.status.succeeded()) {
     return;
   }
-  if (contains_any(result.output, {"File size limit exceeded", "File too large"})) {
+  if (says_any(result, {"File size limit exceeded", "File too large"})) {
     throw build_error(result, sqlstate::program_limit_exceeded, "it is too large")
         .hint("Allocate large arrays when it runs, or pass them as arguments.");
   }
   if (free_bytes < too_little_for_any_build ||
-      contains_any(result.output, {"No space left on device", "Disk quota exceeded",
-                                   "fatal error: when writing output to"})) {
+      says_any(result, {"No space left on device", "Disk quota exceeded",
+                        "fatal error: when writing output to"})) {
     throw build_error(result, sqlstate::disk_full, "the disk is full");
   }
 }

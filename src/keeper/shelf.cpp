@@ -153,7 +153,7 @@ std::optional<Shelf::Work> Shelf::begin(const Request& request, std::span<const 
   const ImageKey& key = request.key;
   Device& memory = device(key.device);
   Store& store = stores_[key.store];
-  store.database_directory = request.database_directory;
+  store.witness = request.witness;
   store.resident = request.resident;
 
   // A writer that calls a function after each change would otherwise fill the device. A version
@@ -287,13 +287,13 @@ bool Shelf::free_retired() {
   return waiting;
 }
 
-void Shelf::forget_dropped_databases() {
+void Shelf::forget_dropped_stores() {
   std::map<std::string, bool> is_gone;
   std::vector<StoreId> dropped;
   for (const auto& [id, store] : stores_) {
-    const auto [known, is_new] = is_gone.try_emplace(store.database_directory);
+    const auto [known, is_new] = is_gone.try_emplace(store.witness);
     if (is_new) {
-      known->second = is_removed(store.database_directory.c_str());
+      known->second = is_removed(store.witness.c_str());
     }
     if (known->second) {
       dropped.push_back(id);
@@ -307,7 +307,7 @@ void Shelf::forget_dropped_databases() {
 Clock::duration Shelf::tidy() {
   if (const Clock::time_point now = Clock::now(); now >= next_chores_) {
     next_chores_ = now + chore_interval;
-    forget_dropped_databases();
+    forget_dropped_stores();
     for (Image& image : images_) {
       devices_.at(image.key.device).last_needed = now;
       if (image.references() == 0 && now - image.last_use() > superseded_life &&

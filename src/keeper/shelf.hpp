@@ -39,7 +39,7 @@ class Shelf {
 
  private:
   struct Store {
-    std::string database_directory;
+    std::string witness;
     bool resident = false;
     uint64_t loads = 0;
     uint64_t evictions = 0;
@@ -58,7 +58,7 @@ class Shelf {
   bool make_room(const Request& request, uint64_t limit, std::span<const Pin> held);
   void evict(Image& image, const Request& request);
   bool free_retired();
-  void forget_dropped_databases();
+  void forget_dropped_stores();
 
   template <class Condition>
   uint64_t bytes_on(int32_t device, Condition counts) const;

@@ -41,9 +41,9 @@ void end_processes() {
   }
 }
 
+// A prepared drop may yet be rolled back, so it leaves the processes to end by themselves.
 void on_transaction_event(XactEvent event, void* /*unused*/) {
-  if (std::exchange(was_dropped, false) &&
-      (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE) &&
+  if (std::exchange(was_dropped, false) && event == XACT_EVENT_PRE_COMMIT &&
       !OidIsValid(our_extension())) {
     pg::boundary(end_processes);
   }

@@ -51,6 +51,7 @@ UniqueFd connect_or_start(Service service) {
       if (UniqueFd socket = connect_if_running(service)) {
         return socket;
       }
+      settings::support_files();  // After an upgrade just now, the supervisor is not ours.
     }
   }
   if (!had_slot) {

@@ -1,5 +1,4 @@
 // Linked into every program of a sanitized build, and preloaded into its server.
-#include <cstdlib>
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier): the name is the sanitizer's.
 extern "C" __attribute__((visibility("default"))) const char* __asan_default_options() {
@@ -10,7 +9,8 @@ extern "C" __attribute__((visibility("default"))) const char* __asan_default_opt
          "verify_asan_link_order=0 alloc_dealloc_mismatch=0";  // See worker_delete.cpp.
 }
 
-// Preloading would put the sanitizer's `free` before the worker's.
-__attribute__((constructor)) static void keep_preloads_from_children() {
-  unsetenv("LD_PRELOAD");  // NOLINT(concurrency-mt-unsafe): there is one thread.
-}
+// NOLINTNEXTLINE(bugprone-reserved-identifier): likewise.
+extern "C" void __asan_init();
+
+// Left to start in another library's first `malloc`, it can break a lock of the C library's.
+__attribute__((constructor)) static void start_sanitizer() { __asan_init(); }

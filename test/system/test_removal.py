@@ -74,11 +74,23 @@ def test_drop_database_does_too(cluster, device_type):
     wait_until_all_have_gone(cluster)
 
 
+def test_a_standby_frees_its_images_when_it_replays_the_drop(cluster):
+    with empty_database(cluster) as db:
+        install(db, "cpu")
+        with cluster.standby() as standby, standby.connect(db.connection.info.dbname) as reader:
+            standby.wait_for_replay()
+            reader.execute("SET plcuda.device_type = cpu; SELECT plcuda.gstore_prewarm('t')")
+            assert programs(standby) == {"plcuda-keeper"}
+            db.run("DROP EXTENSION plcuda CASCADE")
+            wait_until_all_have_gone(standby)
+
+
 def test_a_drop_that_is_undone_or_in_another_database_ends_nothing(cluster):
     with empty_database(cluster) as db, empty_database(cluster) as elsewhere:
         install(db, "cpu")
         use_everything(db)
         call = db.value("SELECT plcuda.submit('alone', 'echo'::text, 4)")
+        db.run("SELECT plcuda.wait(%s)", call)
         before = (
             sorted(activity(db, "DISTINCT worker_pid")),
             server_processes(cluster, "plcuda-agent"),
@@ -86,6 +98,8 @@ def test_a_drop_that_is_undone_or_in_another_database_ends_nothing(cluster):
 
         db.run("BEGIN; DROP EXTENSION plcuda CASCADE; ROLLBACK")
         db.run("BEGIN; SAVEPOINT s; DROP EXTENSION plcuda CASCADE; ROLLBACK TO s; COMMIT")
+        db.run("BEGIN; DROP EXTENSION plcuda CASCADE; PREPARE TRANSACTION 'drop'")
+        db.run("ROLLBACK PREPARED 'drop'")
         elsewhere.run("CREATE EXTENSION plcuda")
         elsewhere.run("DROP EXTENSION plcuda")
 

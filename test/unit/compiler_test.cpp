@@ -60,6 +60,11 @@ TEST(Diagnostics, BoundsTheMessageWhateverALineDirectiveSays) {
   }
 }
 
+TEST(Diagnostics, DoesNotTakeQuotedSourceForAFailedWrite) {
+  const char* const output = "f:1:1: error: no\n    1 | EEXIT(\"No space left on device\")";
+  EXPECT_NO_THROW(blame_failed_write(failed(output), 1 << 30));
+}
+
 TEST(Diagnostics, KnowsAFileThatHasReachedItsLimit) {
   const char* const output =
       "g++: internal compiler error: File size limit exceeded signal terminated program as";

@@ -20,7 +20,7 @@ class ShelfTest : public testing::Test {
             .bytes = pages * page,
             .limit = 10 * page,
             .table_name = "t",
-            .database_directory = "."};
+            .witness = "."};
   }
 
   static Request with(bool Request::*flag, Request request, bool value = true) {
@@ -209,8 +209,7 @@ TEST_F(ShelfTest, DatabasesAreKeptApart) {
   const ScratchDirectory scratch = test::scratch_directory();
   Request other = request(1, 2);
   other.key.store.database = 2;
-  other.database_directory
-      [(scratch.path() / "dropped").native().copy(other.database_directory, 159)] = 0;
+  other.witness[(scratch.path() / "dropped").native().copy(other.witness, 159)] = 0;
   load(request(1, 2));
   EXPECT_EQ(shelf.find(other.key), nullptr);
   EXPECT_FALSE(shelf.begin(other, {}).value().base);

@@ -4,9 +4,14 @@
 #include "gstore/images/housekeeping.hpp"
 #include "gstore/images/placement.hpp"
 #include "gstore/row_reader.hpp"
+#include "gstore/storage/tables.hpp"
 #include "pg/latch_waiter.hpp"
 #include "settings/installation.hpp"
 #include "settings/settings.hpp"
+
+extern "C" {
+#include <access/xlog.h>
+}
 
 namespace plcuda::gstore {
 namespace {
@@ -86,8 +91,10 @@ Request request_to_begin(const State& state, const ImagePlan& plan, channel::Dev
                   .outdated = state.is_outdated(),
                   .exported = exported};
   strlcpy(request.table_name, store.name.c_str(), sizeof request.table_name);
-  strlcpy(request.database_directory, settings::database_directory().c_str(),
-          sizeof request.database_directory);
+  // A standby runs no trigger when it replays DROP EXTENSION.
+  const std::string witness =
+      pg::call(RecoveryInProgress) ? storage::file_of_versions() : settings::database_directory();
+  strlcpy(request.witness, witness.c_str(), sizeof request.witness);
   return request;
 }
 

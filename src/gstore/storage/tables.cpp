@@ -12,6 +12,7 @@ extern "C" {
 #include <catalog/namespace.h>
 #include <executor/executor.h>
 #include <storage/bufmgr.h>
+#include <utils/builtins.h>
 #include <utils/fmgroids.h>
 #include <utils/lsyscache.h>
 }
@@ -175,6 +176,12 @@ void Table::remove_all(const std::optional<Search::Range>& range) const {
     remove(row.address());
     return true;
   });
+}
+
+std::string file_of_versions() {
+  const Datum table = ObjectIdGetDatum(find_table(Table::versions, true));
+  return pg::call(
+      [table] { return TextDatumGetCString(DirectFunctionCall1(pg_relation_filepath, table)); });
 }
 
 uint64_t random_id() {

@@ -86,6 +86,9 @@ class Table {
   Oid store_;
 };
 
+// Relative to the data directory.
+std::string file_of_versions();
+
 // For the IDs of chunks, and the like.
 uint64_t random_id();
 
