@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <stdexcept>
 
 #include "base/bytes.hpp"
 #include "base/unique_fd.hpp"
@@ -10,6 +11,11 @@
 namespace plcuda::keeper {
 
 using namespace channel::keeper;
+
+// Unlike an Error, it ends the keeper. Backends then start another, and load their images again.
+struct DeviceLost : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
 
 // Zero until it is filled.
 class Block {

@@ -10,24 +10,35 @@ namespace plcuda::keeper {
 namespace {
 
 using driver::Address;
-using driver::check;
 
 // One block of threads is too few for more than this.
 constexpr uint64_t largest_kernel_copy = uint64_t{256} << 10;
+
+// After a fault a context fails every call, for as long as its process lives.
+void check(driver::Status status, std::string_view action) {
+  try {
+    driver::check(status, action);
+  } catch (const Error& error) {
+    if (status != driver::out_of_memory && driver::synchronize() != driver::success) {
+      throw DeviceLost(error.message());
+    }
+    throw;
+  }
+}
 
 class Context {
  public:
   explicit Context(int number) : number_(number) {
     const std::string action = fmt::format("open GPU {}", number);
     int count = 0;
-    check(driver::initialize(0), action);
-    check(driver::device_count(&count), action);
+    driver::check(driver::initialize(0), action);
+    driver::check(driver::device_count(&count), action);
     if (number >= count) {
       throw Error(sqlstate::object_not_in_prerequisite_state, "GPU {} does not exist", number)
           .detail("The server can see {} GPU{}, numbered from 0.", count, count == 1 ? "" : "s")
           .hint("Change the table's option \"pinning\", or plcuda.device_id.");
     }
-    check(driver::retain_context(&handle_, number), action);
+    driver::check(driver::retain_context(&handle_, number), action);
   }
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
@@ -121,6 +132,8 @@ class GpuBlock final : public Block {
     }
     // It may last have held another database's rows.
     check(driver::fill(address_, 0, size_), action);
+    // The load may be abandoned at once, and unmapping does not wait for the GPU.
+    check(driver::synchronize(), action);
     return true;
   }
 
