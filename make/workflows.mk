@@ -47,7 +47,8 @@ check-kernels:
 	@$(PY) -m tools.gpu
 	@$(BUILD) all
 	for checker in $(KERNEL_CHECKERS); do \
-	  KERNEL_CHECKER=$$checker $(PY) -m pytest -m gpu $(KERNEL_TESTS) $(PYTEST_FLAGS) || exit; done
+	  KERNEL_CHECKER=$$checker $(PY) -m pytest -m gpu $(XDIST_FLAGS) $(KERNEL_TESTS) \
+	    $(PYTEST_FLAGS) || exit; done
 
 check-cuda-12:
 	@home=$$($(PY) -m tools.fetch_cuda 12) && CUDA_HOME=$$home $(MAKE) --no-print-directory check

@@ -19,7 +19,9 @@ def server_environment(home: Path) -> dict[str, str]:
         return {}
     find = [os.environ.get("CXX", "g++"), "-print-file-name=libasan.so"]
     runtime = subprocess.check_output(find, text=True).strip()
-    options = shutil.copy(BUILD / "options.so", home)
+    options = home / "options.so"
+    if not options.exists():  # A running server has it mapped.
+        shutil.copy(BUILD / "options.so", options)
     log = f"log_path={home}/sanitizer"
     return {
         # The sanitizer has to find the C++ library when it starts, and comes after our options.

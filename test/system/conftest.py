@@ -12,6 +12,12 @@ from tools.toolkit import find_cuda_home
 
 pytest.register_assert_rewrite("analytics", "cuda_cases", "pushed_queries")
 
+SANITIZER_CONFLICTS = {
+    "debug checks": "AddressSanitizer takes the place of the CPU device's own checks",
+    "memory limit": "AddressSanitizer's shadow memory rules out a limit on host memory",
+    "own allocator": "AddressSanitizer's allocator holds on to memory, and ends a faulty process",
+}
+
 schema_numbers = itertools.count()
 
 
@@ -29,7 +35,9 @@ def pytest_runtest_setup(item):
     if item.get_closest_marker("pgvector") and not has_pgvector():
         pytest.skip("needs pgvector")
     if (conflict := item.get_closest_marker("unsanitized")) and sanitizers.ARE_ON:
-        pytest.skip(f"under the sanitizers: {conflict.args[0]}")
+        cases = conflict.kwargs.get("cases")
+        if cases is None or item.callspec.params["case"] in cases:
+            pytest.skip(SANITIZER_CONFLICTS[conflict.args[0]])
 
 
 @pytest.fixture(scope="session")

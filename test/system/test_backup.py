@@ -10,7 +10,7 @@ from stores import contents, create_store, empty_database, series
 from support import Session, run_client
 from test_docs import blocks_in, read
 
-from tools import processes
+from tools import processes, sanitizers
 from tools.cluster import PORT, SUPERUSER, server_account, temporary_cluster
 
 _, *SECTIONS = re.split(r"^## (.+)\n", read("docs/backup.md"), flags=re.MULTILINE)
@@ -46,7 +46,8 @@ def session(cluster, database):
 
 def shell(cluster, commands, **variables):
     """As the server's user. Returns the output."""
-    environment = cluster.client_environment() | variables
+    environment = cluster.client_environment() | sanitizers.server_environment(cluster.home)
+    environment |= variables
     environment["PATH"] = f"{cluster.installation.bindir}:{environment['PATH']}"
     environment |= {"BACKUP": str(cluster.home / "backup"), "HOME": str(cluster.home)}
     account = server_account()

@@ -148,6 +148,7 @@ def test_only_the_call_that_crashes_fails(device, peers, cluster, what, words):
     assert device.value("SELECT together('pid')") in shared_workers(device)
 
 
+@pytest.mark.unsanitized("memory limit")
 def test_a_call_that_takes_all_memory_fails_alone(connect, cluster):
     hog, other = define_workloads(connect()), connect()
     for db in (hog, other):

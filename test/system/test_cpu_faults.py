@@ -182,11 +182,13 @@ def test_an_illegal_access_points_to_the_checks(cpu):
 
 
 @pytest.mark.parametrize("case", ALWAYS | WITH_DEBUG)
+@pytest.mark.unsanitized("debug checks")
 def test_faults_in_a_debug_build(cpu, case):
     cpu.run("SET plcuda.debug = on")
     check(cpu, case, (ALWAYS | WITH_DEBUG)[case])
 
 
+@pytest.mark.unsanitized("debug checks")
 def test_checked_and_unchecked_calls_take_turns_in_one_worker(cpu):
     cpu.define_body("run(text) RETURNS int", BODY)
     workers = set()
@@ -199,6 +201,7 @@ def test_checked_and_unchecked_calls_take_turns_in_one_worker(cpu):
 
 
 @pytest.mark.thrust
+@pytest.mark.unsanitized("debug checks")
 def test_thrusts_memory_is_checked_as_device_memory(cpu):
     cpu.run("SET plcuda.debug = on")
     cpu.define(

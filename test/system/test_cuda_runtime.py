@@ -109,6 +109,7 @@ def test_managed_memory_stops_at_what_the_card_has_free(fake):
     assert fake.error("SELECT run(repeat('x', 70000000))").sqlstate == "53200"
 
 
+@pytest.mark.unsanitized("memory limit")
 def test_pinned_memory_stops_at_the_host_limit(fake):
     fake.run("SET plcuda.host_memory_limit = '110MB'")
     assert fake.value("SELECT run('fill')") == 5

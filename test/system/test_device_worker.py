@@ -180,6 +180,7 @@ def assert_bounded(db, call, times, total):
     assert processes.status_bytes(worker, "VmRSS") - host < 64 << 20
 
 
+@pytest.mark.unsanitized("own allocator")
 def test_a_hundred_thousand_leaks_stay_bounded(db, cases):
     assert_bounded(db, "run('leak')", 100_000, 100_000)
 

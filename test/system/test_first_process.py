@@ -7,7 +7,7 @@ import subprocess
 import psycopg
 import pytest
 
-from tools import processes
+from tools import processes, sanitizers
 from tools.cluster import server_account, temporary_cluster
 
 FUNCTION = "CREATE FUNCTION f() RETURNS int LANGUAGE plcuda AS '#plcuda_begin\n#plcuda_end'"
@@ -31,7 +31,8 @@ def connection():
     with temporary_cluster() as cluster:
         cluster.stop()
         server = [cluster.installation.bindir / "postgres", "-D", cluster.data]
-        with subprocess.Popen([*unshare, *server], cwd=cluster.home) as namespace:
+        variables = cluster.environment | sanitizers.server_environment(cluster.home)
+        with subprocess.Popen([*unshare, *server], cwd=cluster.home, env=variables) as namespace:
             try:
                 processes.wait_until(lambda: answers(cluster))
                 with cluster.connect() as connection:

@@ -448,6 +448,7 @@ def test_debug_finds_no_fault_in_any_order_of_use(db):
     check_every_order(db, 3)
 
 
+@pytest.mark.unsanitized("debug checks")
 def test_debug_finds_a_view_misused(db):
     db.use_device("cpu").run("SET plcuda.debug = on")
     overrun = "plcuda::for_each(v.size() + 1, [=] __device__ (size_t i) { v[i] = 1; });"

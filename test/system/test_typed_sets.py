@@ -230,6 +230,7 @@ def test_a_set_of_more_than_a_gigabyte(wide):
     ) == [(height, sum(range(height)))]
 
 
+@pytest.mark.unsanitized("memory limit")
 def test_the_limits_of_a_value_and_a_set(wide):
     error = wide.error("SELECT wide(1, 135000000)")
     assert error.sqlstate == "54000" and "1 GB" in str(error)

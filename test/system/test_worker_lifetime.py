@@ -248,6 +248,7 @@ def test_settings_that_a_worker_cannot_follow_replace_it(db):
     processes.wait_until(lambda: not any(map(processes.is_running, workers[:3])))
 
 
+@pytest.mark.unsanitized("memory limit")
 def test_a_superuser_can_limit_a_role(db, connect):
     db.run("CREATE ROLE limited LOGIN; ALTER ROLE limited SET plcuda.host_memory_limit = '99MB'")
     limited = connect(user="limited")

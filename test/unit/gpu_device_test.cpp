@@ -24,8 +24,10 @@ class GpuDeviceDeathTest : public testing::Test {
 TEST_F(GpuDeviceDeathTest, ABlockCanBeDroppedAsSoonAsItIsMade) {
   const auto abandon_loads = [] {
     const std::unique_ptr<Device> gpu = open_gpu(0);
-    for (int load = 0; load < 20; ++load) {
-      gpu->allocate(uint64_t{1} << 31, false);
+    for (int load = 0; load < 10; ++load) {
+      // Clearing this one keeps the GPU from starting on the next.
+      const std::unique_ptr<Block> large = gpu->allocate(gpu->capacity() / 4, false);
+      gpu->allocate(1, false);
     }
     copy_a_byte_to(*gpu->allocate(1, false), 0);
     _exit(0);

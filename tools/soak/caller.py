@@ -5,6 +5,7 @@ from functools import partial
 import psycopg
 
 from tools.soak import schema
+from tools import sanitizers
 from tools.soak.actor import Actor, Operations
 from tools.soak.comparisons import compare_call, twin_digest
 from tools.soak.report import Failure, expect_equal
@@ -17,16 +18,18 @@ MOST_STEPS = (
 
 class Caller(Actor):
     def operations(self) -> Operations:
-        return {
+        operations: Operations = {
             "call: private, store": (partial(self.call_on_store, "private"), 3),
             "call: private, array": (partial(self.call_on_array, "private"), 3),
             "call: concurrent, store": (partial(self.call_on_store, "concurrent"), 3),
             "call: concurrent, array": (partial(self.call_on_array, "concurrent"), 3),
             "call: asynchronous": (self.call_asynchronously, 3),
             "limit: memory_limit": (self.exceed_device_limit, 0.5),
-            "limit: host_memory_limit": (self.exceed_host_limit, 0.5),
             "limit: gstore_memory_limit": (self.exceed_image_limit, 0.5),
         }
+        if not sanitizers.ARE_ON:  # A sanitized worker has no such limit.
+            operations["limit: host_memory_limit"] = self.exceed_host_limit, 0.5
+        return operations
 
     def repair(self) -> None:
         if self.rows("SELECT FROM plcuda.calls"):
