@@ -4,8 +4,8 @@ from functools import partial
 
 import psycopg
 
-from tools.soak import schema
 from tools import sanitizers
+from tools.soak import schema
 from tools.soak.actor import Actor, Operations
 from tools.soak.comparisons import compare_call, twin_digest
 from tools.soak.report import Failure, expect_equal
