@@ -14,7 +14,7 @@ from typing import Any
 
 import psycopg
 
-from tools import processes, sanitizers
+from tools import conda, processes, sanitizers
 from tools.gpu import usable_device
 from tools.postgres import Postgres
 
@@ -97,6 +97,9 @@ class Installation:
         for program in ("postgres", "initdb", "pg_ctl", "pg_upgrade"):
             (self.bindir / program).unlink()
             shutil.copy(postgres.path("--bindir") / program, self.bindir)
+            if conda.has_installed(postgres.path("--bindir")):
+                directories = postgres.path("--sharedir"), postgres.path("--pkglibdir")
+                conda.move_paths(self.bindir / program, directories, root)
         subprocess.run(
             ["make", "-s", "-C", PROJECT, "install", f"DESTDIR={root}"],
             env=clean_environment() | {"PG_CONFIG": postgres.pg_config},

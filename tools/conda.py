@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
 TIMEOUT_SECONDS = 600
@@ -30,6 +31,18 @@ def install(prefix: Path, *arguments: str) -> None:
     except (OSError, subprocess.SubprocessError) as error:
         shutil.rmtree(prefix, ignore_errors=True)
         raise FetchError(f"could not fetch {' '.join(arguments)} with micromamba") from error
+
+
+def has_installed(bindir: Path) -> bool:
+    return (bindir.parent / "conda-meta").is_dir()
+
+
+def move_paths(program: Path, paths: Iterable[Path], root: Path) -> None:
+    """conda writes absolute paths into a program, with room behind them. This puts `root` first."""
+    code = program.read_bytes()
+    for path in map(bytes, paths):
+        code = code.replace(path + bytes(len(bytes(root)) + 1), bytes(root) + path + bytes(1))
+    program.write_bytes(code)
 
 
 def fetch(name: str, *packages: str) -> Path:
