@@ -263,8 +263,7 @@ class Contest:
                 for theirs in forms.values():
                     np.testing.assert_allclose(found, theirs(), atol=1e-3)
             title = f"Logistic regression on {LABELLED_ROWS:,} x 16: {steps} Newton steps, per step"
-            work = Work.NEWTON if steps > 1 else None
-            self.compare(title, ours, forms, self.reading(LABELLED_ROWS * 65), 5, steps, work)
+            self.compare(title, ours, forms, self.reading(LABELLED_ROWS * 65), 5, steps)
 
 
 Sections = Sequence[Callable[[Contest], None]]

@@ -11,8 +11,8 @@ from tools.cluster import PROJECT
 
 CHART = PROJECT / "docs/headline.svg"
 COLOURS = {"plcuda": "#0072b2", "Peer": "#e69f00", "Floor": "#999999"}
-COLUMNS = 3
-PANEL_INCHES = 3.5, 1.65
+COLUMNS = 2
+PANEL_INCHES = 4.2, 1.35
 CAPTION_INCHES = 0.6
 # With a fixed salt, the same figures give the same file.
 STYLE = {"font.size": 8.5, "svg.hashsalt": "plcuda"}

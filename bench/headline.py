@@ -43,4 +43,4 @@ def run(cluster: Cluster, report: Report) -> None:
         functions(cluster, report)
     query(cluster, report)
     contest = analytics.Contest
-    analytics.run(cluster, report, [contest.knn, contest.kmeans, contest.newton])
+    analytics.run(cluster, report, [contest.knn, contest.kmeans])

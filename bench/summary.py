@@ -17,7 +17,6 @@ class Work(enum.Enum):
     ONE_SEARCH = "10 nearest of 10M x 128, one query"
     MANY_SEARCHES = "10 nearest of 10M x 128, 1,000 queries"
     KMEANS = "A k-means step on 10M x 32"
-    NEWTON = "A logistic regression step on 40M x 16"
 
 
 @dataclass(frozen=True)

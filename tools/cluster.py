@@ -36,6 +36,7 @@ DEFAULT_SETTINGS = {
     # Oversubscribed managed memory can hang a GPU that others use too.
     "plcuda.managed_memory": "never",
     "plcuda.device_type": usable_device(),
+    **sanitizers.SETTINGS,
 }
 
 
@@ -210,9 +211,9 @@ class Cluster:
         """An environment in which psql and other client programs reach this cluster."""
         return clean_environment() | {"PGHOST": str(self.home), "PGPORT": PORT, "PGUSER": SUPERUSER}
 
-    def run_as_server(self, program: str, *arguments: str | Path) -> None:
+    def run_as_server(self, program: str, *arguments: str | Path, **variables: str) -> None:
         """Runs one of PostgreSQL's programs as the user that owns the data directory."""
-        if self._spawn([self.installation.bindir / program, *arguments]).wait() != 0:
+        if self._spawn([self.installation.bindir / program, *arguments], **variables).wait() != 0:
             raise RuntimeError(f"{program} failed:\n{self.log.read_text()}")
 
     def _signal_postmaster(self, number: int) -> None:

@@ -10,6 +10,7 @@ from tools.toolkit import cuda_home
 
 ARE_ON = bool(os.environ.get("SANITIZE"))
 KERNEL_CHECKER = os.environ.get("KERNEL_CHECKER")  # A tool of compute-sanitizer's.
+SETTINGS = {"max_stack_depth": "7MB"} if ARE_ON else {}  # Frames are several times as large.
 BUILD = Path(__file__).resolve().parent.parent / "build/sanitized"
 
 

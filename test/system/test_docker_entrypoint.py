@@ -12,6 +12,7 @@ import pytest
 
 from tools.cluster import PROJECT, server_account
 
+BASE_ENVIRONMENT = {"LANG": "C.UTF-8", "LD_LIBRARY_PATH": os.environ.get("LD_LIBRARY_PATH", "")}
 PASSWORD = "it's a $(secret) \\n"
 
 
@@ -31,7 +32,7 @@ class Container:
         return subprocess.Popen(
             [self.entrypoint, *options],
             cwd=self.volume,
-            env={"PATH": self.path, "PGDATA": self.data, "LANG": "C.UTF-8", **environment},
+            env={"PATH": self.path, "PGDATA": self.data, **BASE_ENVIRONMENT, **environment},
             stderr=subprocess.PIPE,
             text=True,
             user=account and account.pw_uid,

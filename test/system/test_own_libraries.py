@@ -170,6 +170,7 @@ def test_functions_can_have_paths_of_their_own(db, shelves, connect):
     assert caller.rows("SELECT f1() / 10, f2() / 10, f1() / 10") == [(1, 2, 1)]
 
 
+@pytest.mark.unsanitized("own allocator")
 def test_a_librarys_memory_is_not_reclaimed_under_it(db, shelf):
     header = """
         #include <vector>

@@ -150,6 +150,7 @@ def test_an_array_from_an_earlier_call_is_an_error(db, run, case):
     assert run("count") == 2
 
 
+@pytest.mark.unsanitized("own allocator")
 def test_arrays_still_end_with_their_call(db, run):
     run("scratch")
     before = processes.status_bytes(db.worker, "VmRSS")
@@ -200,6 +201,7 @@ def test_state_goes_when_the_function_changes(db, run, connect):
     assert db.worker == worker
 
 
+@pytest.mark.unsanitized("own allocator")
 def test_a_replaced_function_frees_what_it_kept(db, run):
     run("hoard")
     worker = db.worker

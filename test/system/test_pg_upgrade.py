@@ -7,6 +7,7 @@ from contextlib import closing
 from stores import contents, create_store, empty_database, fingerprint, series
 from support import Session
 
+from tools import sanitizers
 from tools.cluster import PROJECT, SUPERUSER, Cluster, Installation, temporary_cluster
 from tools.postgres import Postgres
 
@@ -33,7 +34,8 @@ def upgrade(old):
     old.stop()
     sides = ["-b", old.installation.bindir, "-B", new.installation.bindir]
     sides += ["-d", old.data, "-D", new.data]
-    new.run_as_server("pg_upgrade", "--no-sync", "-U", SUPERUSER, *sides)
+    variables = sanitizers.server_environment(home)
+    new.run_as_server("pg_upgrade", "--no-sync", "-U", SUPERUSER, *sides, **variables)
     return new
 
 

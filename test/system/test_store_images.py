@@ -309,6 +309,7 @@ def test_an_image_cannot_be_made_writable_or_returned(cpu):
     assert "pointer to device memory" in str(cpu.error("SELECT leak('t')"))
 
 
+@pytest.mark.unsanitized("debug checks")
 def test_debugging_knows_an_image_for_device_memory(cpu):
     cpu.run("SET plcuda.debug = on")
     cpu.define("peek(reggstore) RETURNS int", "return ((kern_data_store*)arg1->map)->nitems;")

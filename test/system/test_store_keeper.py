@@ -185,7 +185,10 @@ def test_first_calls_at_once_share_a_keeper_and_a_load(on, cluster, connect):
 
 
 def mapped_images(pid):
-    return Path(f"/proc/{pid}/maps").read_text().count("plcuda-image")
+    try:
+        return Path(f"/proc/{pid}/maps").read_text().count("plcuda-image")
+    except (FileNotFoundError, ProcessLookupError):
+        return 0
 
 
 @pytest.mark.parametrize(

@@ -87,6 +87,7 @@ def test_cursors_outlive_other_calls_errors_and_the_worker(sets):
     assert sets.rows("FETCH ALL FROM held") == [(f"{k} of 7",) for k in [4, 5, 6]]
 
 
+@pytest.mark.unsanitized("own allocator")
 def test_an_abandoned_set_leaves_no_memory_behind(sets):
     def memory():
         with open(f"/proc/{sets.pid}/status") as status:

@@ -104,7 +104,9 @@ def db(db):
         ("orphan", "38000", "aborted"),
     ],
 )
-@pytest.mark.unsanitized("own allocator", cases=["double_free", "huge_new", "endless_malloc"])
+@pytest.mark.unsanitized(
+    "own allocator", cases=["double_free", "huge_new", "endless_malloc", "thread_exit"]
+)
 def test_a_fault_is_an_error_and_the_next_call_works(db, case, sqlstate, words):
     error = db.error("SELECT run(%s)", case)
     assert words in str(error)

@@ -154,6 +154,7 @@ def test_library_state_starts_fresh(db):
     "case, times",
     [("leak", 100_000), ("leak_all_kinds", 600), ("library_frees", 600), ("exit_1", 600)],
 )
+@pytest.mark.unsanitized("own allocator")
 def test_tracked_leaks_do_not_pile_up(db, case, times):
     worker = db.value("SELECT run('pid')")
     db.run("SELECT count(run(%s)) FROM generate_series(1, %s)", case, times)
