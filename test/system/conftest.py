@@ -1,4 +1,5 @@
 import itertools
+import re
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +24,15 @@ schema_numbers = itertools.count()
 
 def system_has_thrust():
     return any(Path(prefix, "include/thrust").exists() for prefix in ["/usr", "/usr/local"])
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--nvcc-recheck",
+        default="",
+        metavar="REGEX",
+        help="the tests whose functions nvcc compiles too, after the CPU device (default: all)",
+    )
 
 
 def pytest_runtest_setup(item):
@@ -83,9 +93,10 @@ def either_compiler(request, db):
 
 
 @pytest.fixture
-def cpu(db):
+def cpu(request, db):
     yield db.use_device("cpu")
-    db.compile_all_with_nvcc()
+    if re.search(request.config.getoption("--nvcc-recheck"), request.node.nodeid):
+        db.compile_all_with_nvcc()
 
 
 @pytest.fixture(params=["cpu", pytest.param("gpu", marks=pytest.mark.gpu)])

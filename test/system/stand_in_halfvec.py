@@ -31,6 +31,7 @@ def create_halfvec(db, cluster):
             CREATE FUNCTION halfvec_in(cstring) RETURNS halfvec LANGUAGE c STRICT AS '{library}';
             CREATE FUNCTION halfvec_out(halfvec) RETURNS cstring LANGUAGE internal STRICT
               AS 'byteaout';
-            CREATE TYPE halfvec (INPUT = halfvec_in, OUTPUT = halfvec_out)"""
+            CREATE TYPE halfvec (
+              INPUT = {db.schema}.halfvec_in, OUTPUT = {db.schema}.halfvec_out)"""
     )
     return lambda *values: "\\x" + struct.pack(f"<i{len(values)}e", len(values), *values).hex()

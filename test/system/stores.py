@@ -14,6 +14,9 @@ INTERNAL_TABLES = [
 
 database_numbers = itertools.count()
 
+FORCE_PARALLEL = """DO $$ BEGIN PERFORM set_config(name, 'on', false) FROM pg_settings
+                    WHERE name IN ('force_parallel_mode', 'debug_parallel_query'); END $$"""
+
 
 def create_store(db, name, columns, options="", rows=None):
     """`rows` is a query or a VALUES list to fill it from."""

@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 from psycopg import errors
+from stores import FORCE_PARALLEL
 
 # 300 x 200 integers that compress, but not to nothing. Element [i][j] is 1000 i + j % 7.
 MATRIX = """(SELECT array_agg(ARRAY(SELECT 1000 * i + j % 7 FROM generate_series(1, 200) AS j))
@@ -139,10 +140,7 @@ def test_hash_aggregate_that_spills(db):
 
 def test_in_a_parallel_worker(db):
     db.run("CREATE TABLE t AS SELECT i FROM generate_series(1, 3) AS i")
-    db.run(
-        "SELECT set_config(name, 'on', false) FROM pg_settings WHERE name IN"
-        " ('force_parallel_mode', 'debug_parallel_query')"
-    )
+    db.run(FORCE_PARALLEL)
     query = "SELECT cbind(transpose(array_matrix(i, -i)), 0), attnum_of('t', 'i') FROM t"
     (plan,) = db.value(f"EXPLAIN (ANALYZE, FORMAT JSON) {query}")
     assert plan["Plan"]["Workers Launched"] == 1

@@ -28,9 +28,18 @@ CREATE VIEW answer AS SELECT total('large')"""
 ROWS = 70_000
 
 
+def forget_attribute_versions(old):
+    """Since 15.20 every column has one, which a newer major from before then refuses."""
+    for database in ["postgres", "template1"]:
+        with old.connect(database) as connection:
+            connection.execute("UPDATE pg_attribute SET attoptions = NULL WHERE attoptions > '{}'")
+
+
 def upgrade(old):
     home = old.home.with_name("new")
     new = Cluster(Installation(old.home.with_name("new-install")), home, "data", ON_CPU)
+    if b"pg_attver" not in (new.installation.bindir / "postgres").read_bytes():
+        forget_attribute_versions(old)
     old.stop()
     sides = ["-b", old.installation.bindir, "-B", new.installation.bindir]
     sides += ["-d", old.data, "-D", new.data]

@@ -2,7 +2,7 @@
 
 import pytest
 from pushed_queries import device_node, needed_postgres, pushed
-from stores import CHUNK_ROWS, create_store, series
+from stores import CHUNK_ROWS, FORCE_PARALLEL, create_store, series
 from support import in_background
 
 from tools.processes import wait_until
@@ -201,7 +201,7 @@ def test_joins_cursors_and_parallel_plans(twins):
     twins.agree("SELECT id FROM t WHERE k = 2 AND tableoid = 't'::regclass")
     twins.run("BEGIN; DECLARE c SCROLL CURSOR WITH HOLD FOR SELECT note FROM t WHERE k = 2")
     twins.run("FETCH 3 c; DELETE FROM t WHERE k = 2; FETCH BACKWARD 2 c; COMMIT; FETCH ALL c")
-    twins.run("SET force_parallel_mode = on")
+    twins.run(FORCE_PARALLEL)
     twins.agree("SELECT note FROM t WHERE k = 4")
 
 

@@ -1,7 +1,7 @@
 """What each command of a transaction sees of a store: just what it would see of a heap table."""
 
 import pytest
-from stores import CHUNK_ROWS, Twins, create_store, series
+from stores import CHUNK_ROWS, FORCE_PARALLEL, Twins, create_store, series
 from support import in_background
 
 from tools.processes import wait_until
@@ -249,8 +249,7 @@ def test_a_parallel_query_runs_in_the_middle_of_a_write(twins, write, query):
         AS $$ BEGIN RETURN {SEEN}; END $$;
         CREATE FUNCTION in_parallel() RETURNS SETOF text LANGUAGE plpgsql
         AS $$ BEGIN RETURN QUERY {query}; END $$;
-        SELECT set_config(name, 'on', false) FROM pg_settings
-        WHERE name IN ('force_parallel_mode', 'debug_parallel_query')""")
+        {FORCE_PARALLEL}""")
     twins.run(f"{write} RETURNING (SELECT s FROM in_parallel() AS s WHERE id = id); TABLE t")
 
 

@@ -5,7 +5,7 @@ import struct
 
 import pytest
 from images import Image, define_readers, images
-from stores import CHUNK_ROWS, create_role, create_store, series, statistic
+from stores import CHUNK_ROWS, FORCE_PARALLEL, create_role, create_store, series, statistic
 
 MIXED = "id int, small int2, big int8, label bool, x real, emb real[], note text"
 MIXED_ROW = """i, i % 100, nullif(i, i / 7 * 7) * 1000000000::int8, i % 3 = 0, i / 4.0,
@@ -261,7 +261,7 @@ def test_a_function_sees_what_its_own_command_sees(on):
         INSERT INTO t VALUES (100), (200)""")
     assert on.notices == ["0 31", "0 131", "0 331"]
     assert on.value("FETCH early") == 31
-    on.run("SET LOCAL force_parallel_mode = on")
+    on.run(FORCE_PARALLEL)
     assert on.value("SELECT total('t')") == 331
     on.run("ROLLBACK")
 

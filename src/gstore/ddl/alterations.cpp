@@ -73,7 +73,7 @@ void require_empty(const Store& store, Location location, std::string_view chang
 }
 
 // It takes no lock on a store.
-std::vector<Oid> stores_using(Oid domain) {
+std::vector<Oid> stores_with_column(const std::function<bool(Oid type)>& is_sought) {
   std::vector<Oid> found;
   for (const ListedStore& listed : list_stores()) {
     bool has_one = false;
@@ -81,13 +81,33 @@ std::vector<Oid> stores_using(Oid domain) {
                         listed.location.store},
                        [&](HeapTuple row, TupleDesc /*columns*/) {
                          const auto& column = pg::form_of<FormData_pg_attribute>(row);
-                         has_one = has_one || rests_on(column.atttypid, domain);
+                         has_one = has_one || (!column.attisdropped && is_sought(column.atttypid));
                        });
     if (has_one) {
       found.push_back(listed.location.store);
     }
   }
   return found;
+}
+
+std::vector<Oid> stores_using(Oid domain) {
+  return stores_with_column([domain](Oid type) { return rests_on(type, domain); });
+}
+
+// PostgreSQL checks this for foreign tables only in its latest minor releases.
+void require_no_stored_row_type(Oid relation) {
+  const std::vector<Oid> family = with_descendants(relation);
+  const std::vector<Oid> users = stores_with_column([&](Oid type) {
+    std::vector<Field> fields;
+    pg::call([&] { collect_fields(type, fields); });
+    return std::ranges::find_first_of(fields, family, {}, &Field::relation) != fields.end();
+  });
+  if (!users.empty()) {
+    throw Error(sqlstate::feature_not_supported,
+                "cannot alter type \"{}\" because gstore_fdw table \"{}\" uses it",
+                pg::call([&] { return get_rel_name(relation); }),
+                Store::open(users.front(), AccessShareLock)->name);
+  }
 }
 
 // For a change that would have a heap table rewritten.
@@ -185,6 +205,7 @@ void after_alter_table(const CollectedCommand& command) {
     const ObjectAddress& column = step->address;
     if (type == AT_AlterColumnType) {
       require_no_stored_rows(column.objectId, "change the type of a column");
+      require_no_stored_row_type(column.objectId);
     } else if (pg::sets_expression(type)) {
       require_no_stored_rows(column.objectId, "change the expression of a column");
     } else if (type == AT_AddColumn && column.objectSubId > 0) {
