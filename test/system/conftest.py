@@ -1,4 +1,5 @@
 import itertools
+import os
 import re
 from pathlib import Path
 
@@ -19,20 +20,14 @@ SANITIZER_CONFLICTS = {
     "own allocator": "AddressSanitizer's allocator holds on to memory, and ends a faulty process",
 }
 
+# The tests whose functions nvcc compiles too, after they have run on the CPU device.
+NVCC_RECHECK = os.environ.get("NVCC_RECHECK", "")
+
 schema_numbers = itertools.count()
 
 
 def system_has_thrust():
     return any(Path(prefix, "include/thrust").exists() for prefix in ["/usr", "/usr/local"])
-
-
-def pytest_addoption(parser):
-    parser.addoption(
-        "--nvcc-recheck",
-        default="",
-        metavar="REGEX",
-        help="the tests whose functions nvcc compiles too, after the CPU device (default: all)",
-    )
 
 
 def pytest_runtest_setup(item):
@@ -95,7 +90,7 @@ def either_compiler(request, db):
 @pytest.fixture
 def cpu(request, db):
     yield db.use_device("cpu")
-    if re.search(request.config.getoption("--nvcc-recheck"), request.node.nodeid):
+    if re.search(NVCC_RECHECK, request.node.nodeid):
         db.compile_all_with_nvcc()
 
 
