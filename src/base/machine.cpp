@@ -1,7 +1,10 @@
 #include "base/machine.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <poll.h>
 #include <sched.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 #include <csignal>
@@ -52,7 +55,24 @@ unsigned usable_cores() {
                                    : sysconf(_SC_NPROCESSORS_ONLN));
 }
 
+namespace {
+
+// The parent arms our lifeline only after starting us, and may have been killed in between.
+void end_with_parent() {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  pollfd lifeline{.fd = STDERR_FILENO, .events = 0, .revents = 0};
+  while (fcntl(lifeline.fd + 1, F_GETFD) != -1) {
+    ++lifeline.fd;  // It is the last that we inherit.
+  }
+  if (poll(&lifeline, 1, 0) > 0) {
+    _exit(EXIT_FAILURE);
+  }
+}
+
+}  // namespace
+
 void prepare_service_process() {
+  end_with_parent();
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
   std::signal(SIGPIPE, SIG_IGN);

@@ -13,7 +13,8 @@ uint64_t usable_memory();
 // The cores that it may run on.
 unsigned usable_cores();
 
-// For a process that serves many others: no core dump, no SIGPIPE, and every descriptor allowed.
+// For a child that serves many others, before it opens anything: it ends with its parent, and has
+// no core dump, no SIGPIPE, and every descriptor allowed.
 void prepare_service_process();
 
 // The variable's value, or nothing.

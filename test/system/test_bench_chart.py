@@ -63,7 +63,7 @@ def test_a_saved_run_is_drawn(saved: Path) -> None:
     command: list[str | Path] = [sys.executable, "-m", "bench.chart", saved, chart]
     output = subprocess.check_output(command, cwd=PROJECT, text=True)
     assert f"| {Work.KMEANS.value} | 2 ms | 5 s (a rival) | 250 µs |" in output
-    assert f"Not measured: {Work.NEWTON.value}" in output
+    assert f"Not measured: {Work.WARM_CALL.value}" in output
     assert ElementTree.parse(chart).getroot().tag.endswith("svg")
     for label in ["a machine", "2 ms: plcuda", "5 s: a rival", "250 µs: a bound"]:
         assert label in chart.read_text()

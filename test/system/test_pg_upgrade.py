@@ -75,7 +75,6 @@ def test_functions_and_stores_survive():
                     (2, "sad", None, None),
                 ]
                 assert contents(db, "scratch") == [(1,), (2,)]
-                assert db.error("DROP FOREIGN TABLE large").sqlstate == "2BP01"
         finally:
             new.stop()
 

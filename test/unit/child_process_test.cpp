@@ -2,6 +2,7 @@
 
 #include <sys/wait.h>
 
+#include "base/machine.hpp"
 #include "support.hpp"
 
 namespace plcuda {
@@ -47,6 +48,20 @@ TEST(ChildProcess, ItsGroupDiesWithAnOwnerThatRunsNoDestructor) {
   pollfd end{.fd = output.reader.get(), .events = POLLIN, .revents = 0};
   ASSERT_EQ(poll(&end, 1, 15'000), 1);
   EXPECT_EQ(end.revents, POLLHUP);
+}
+
+TEST(ChildProcessDeathTest, AServiceEndsIfItsLifelineWasCutBeforeItWasArmed) {
+  const auto start_service = [](bool is_cut) {
+    closefrom(STDERR_FILENO + 1);
+    int lifeline[2] = {};
+    if (pipe(lifeline) == 0 && (is_cut || dup2(lifeline[1], 99) == 99)) {
+      close(lifeline[1]);
+      prepare_service_process();
+      _exit(7);
+    }
+  };
+  EXPECT_EXIT(start_service(true), testing::ExitedWithCode(EXIT_FAILURE), "");
+  EXPECT_EXIT(start_service(false), testing::ExitedWithCode(7), "");
 }
 
 TEST(ChildProcess, KeepsOnlyTheStartOfACommandsOutput) {
