@@ -104,7 +104,7 @@ void require_no_stored_row_type(Oid relation) {
   });
   if (!users.empty()) {
     throw Error(sqlstate::feature_not_supported,
-                "cannot alter type \"{}\" because gstore_fdw table \"{}\" uses it",
+                R"(cannot alter type "{}" because gstore_fdw table "{}" uses it)",
                 pg::call([&] { return get_rel_name(relation); }),
                 Store::open(users.front(), AccessShareLock)->name);
   }
