@@ -8,6 +8,8 @@
 namespace plcuda::fuzz {
 namespace {
 
+using namespace std::string_literals;
+
 using namespace compiler;
 
 void check_messages(std::string_view output) {
@@ -64,9 +66,9 @@ Seeds seeds() {
   return {
       "function body(3): error: identifier \"x\" is undefined\n1 error detected",
       "function body(2): warning #20011-D: calling a __host__ function\n"
-      "function body:4:1: warning: no return statement [-Wreturn-type]\n",
+      "function body:4:1: warning: no return statement [-Wreturn-type]\n"s,
       "In file included from /usr/include/cub/cub.cuh:7,\n      from function body:3:\n"
-      "cccl/thrust/a.h:5:1: fatal error: cufft.h: No such file or directory\n",
+      "cccl/thrust/a.h:5:1: fatal error: cufft.h: No such file or directory\n"s,
       "function body:1:2: error: 'cudaGraphLaunch' was not declared in this scope\n",
       "ld: cannot find -lx\nf.o: undefined reference to `cublasSgemm'\nptxas fatal : no\n",
       "function.o: function.cu a\\ b.h \\\n c$$\\#.h\n",

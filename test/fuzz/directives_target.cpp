@@ -115,7 +115,7 @@ Seeds seeds() {
   all.insert(
       all.end(),
       {"#plcuda_library cublas\r\n#plcuda_option --ftz=true -arch=sm_90a -maxrregcount=32\r"
-       "#plcuda_specialize k, m.width\n#plcuda_matrix_order column\n#plcuda_begin /* a\nb */ k;",
+       "#plcuda_specialize k, m.width\n#plcuda_matrix_order column\n#plcuda_begin /* a\nb */ k;"s,
        "#plcuda_decl\n#include <math.h> /*\n*/\n#define A 1\n#plcuda_row\nreturn is_null(k);",
        "#plcuda_decl\n#define AT(i) \\\n offsetof(T, i)\n#plcuda_begin\noffsetof(T,\nv[k]);",
        "#plcuda_persistent\n#plcuda_sanity_check f\n#plcuda_begin\nR\"x(\n#plcuda_end)x\" 1'0 '\"'",

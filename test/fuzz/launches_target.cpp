@@ -9,6 +9,8 @@
 namespace plcuda::fuzz {
 namespace {
 
+using namespace std::string_literals;
+
 using namespace compiler;
 
 void check_tokens(const Tokens& tokens) {
@@ -68,12 +70,12 @@ Seeds seeds() {
       "# 1 \"function body\"\nif (a) ::n::template k<1<<2, (3>4)><<<g, f<a<b>>>>>(x);",
       "s->t[i](j)<< <1,\n2>> >(); (*p)<<<1, 2>>>(); cudaLaunchKernel((const void*)k, 1);",
       "template <class T> __launch_bounds__(32) __global__ void k(T& __restrict__ a, T&... b) {\n"
-      "  static __shared__ alignas(16) T s[4]; __func__; __activemask(); }",
+      "  static __shared__ alignas(16) T s[4]; __func__; __activemask(); }"s,
       "namespace n { extern \"C\" __shared__ V<1, 2> a[], b[] __attribute__((aligned(8))); }",
       "__noinline__ void f() { extern __shared__ int s[]; R\"x(\n)x\"; '\\''; 1'000; }",
       "# 7 \"/usr/include/a.h\" 1 3\ninline namespace v { enum E : int { k }; int (*x)(); }\n"
       "# 2 \"function body\"\nusing namespace n; using n::k; S::S() : x(1) {} union { int k; };\n"
-      "int y = k, z; void plcuda_main() { sizeof(k); x(); }",
+      "int y = k, z; void plcuda_main() { sizeof(k); x(); }"s,
   };
 }
 

@@ -12,5 +12,9 @@ extern "C" __attribute__((visibility("default"))) const char* __asan_default_opt
 // NOLINTNEXTLINE(bugprone-reserved-identifier): likewise.
 extern "C" void __asan_init();
 
+namespace {
+
 // Left to start in another library's first `malloc`, it can break a lock of the C library's.
-__attribute__((constructor)) static void start_sanitizer() { __asan_init(); }
+__attribute__((constructor)) void start_sanitizer() { __asan_init(); }
+
+}  // namespace
