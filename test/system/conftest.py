@@ -87,6 +87,16 @@ def either_compiler(request, db):
     return db.use_device(request.param)
 
 
+@pytest.fixture(params=DEVICE_TYPES)
+def idle_kernels(request, db, cluster):
+    """For functions that define kernels and launch none. With CUDA 12 these too open a GPU."""
+    from toolkits import Toolkit, is_cuda_12
+
+    if request.param == "gpu" and usable_device() != "gpu" and is_cuda_12():
+        Toolkit(cluster, db.schema).with_fake_runtime().use_in(db)
+    return db.use_device(request.param)
+
+
 @pytest.fixture
 def cpu(request, db):
     yield db.use_device("cpu")

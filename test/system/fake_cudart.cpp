@@ -57,6 +57,12 @@ extern "C" {
 void** __cudaRegisterFatBinary(void* /*binary*/) { return nullptr; }
 void __cudaRegisterFatBinaryEnd(void** /*handle*/) {}
 void __cudaUnregisterFatBinary(void** /*handle*/) {}
+void __cudaRegisterFunction() {}
+
+// A kernel can be defined, but not launched.
+char __cudaInitModule(void** /*handle*/) { return 0; }
+cudaError_t __cudaPopCallConfiguration() { return cudaErrorNotSupported; }
+cudaError_t cudaLaunchKernel_ptsz() { return cudaErrorNotSupported; }
 
 const char* cudaGetErrorName(cudaError_t /*status*/) { return "cudaErrorFake"; }
 const char* cudaGetErrorString(cudaError_t /*status*/) { return "a fake error"; }

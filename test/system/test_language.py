@@ -145,7 +145,7 @@ def test_replacing_a_function_reaches_every_connection(db, connect):
     assert other.value("EXECUTE call") == 2
 
 
-def test_the_classic_names(db, either_compiler):
+def test_the_classic_names(db, idle_kernels):
     db.define_body(
         "f(real[], int[]) RETURNS int", (PROJECT / "test/system/classic_names.cuda").read_text()
     )

@@ -128,9 +128,7 @@ def test_what_cannot_be_undone_costs_a_restart(db, decl, code):
     assert db.rows("SELECT f(), f(), f()") == [(6, 6, 6)]
 
 
-@pytest.mark.parametrize("device_type", DEVICE_TYPES)
-def test_a_function_without_statics_stays_loaded(connect, device_type):
-    db = connect().use_device(device_type)
+def test_a_function_without_statics_stays_loaded(db, idle_kernels):
     db.define(
         "f() RETURNS int",
         "return table[1];",

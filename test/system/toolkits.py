@@ -47,6 +47,10 @@ class Toolkit:
         return self.log.read_text().splitlines() if self.log.exists() else []
 
 
+def is_cuda_12():
+    return b"release 12." in subprocess.check_output([cuda_home() / "bin/nvcc", "--version"])
+
+
 @functools.cache
 def gpu_architecture():
     """What functions are built for: 90 for compute capability 9.0, and where there is no GPU."""
