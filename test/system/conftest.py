@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from support import DEVICE_TYPES, Session
+from toolkits import Toolkit, is_cuda_12
 
 from tools import sanitizers
 from tools.cluster import has_pgvector, temporary_cluster
@@ -87,14 +88,11 @@ def either_compiler(request, db):
     return db.use_device(request.param)
 
 
-@pytest.fixture(params=DEVICE_TYPES)
-def idle_kernels(request, db, cluster):
+@pytest.fixture
+def idle_kernels(either_compiler, db, cluster):
     """For functions that define kernels and launch none. With CUDA 12 these too open a GPU."""
-    from toolkits import Toolkit, is_cuda_12
-
-    if request.param == "gpu" and usable_device() != "gpu" and is_cuda_12():
+    if db.device_type == "gpu" and usable_device() != "gpu" and is_cuda_12():
         Toolkit(cluster, db.schema).with_fake_runtime().use_in(db)
-    return db.use_device(request.param)
 
 
 @pytest.fixture
