@@ -33,13 +33,17 @@ def name(pid: int) -> str:
         return ""
 
 
-def children(parent: int) -> list[int]:
+def parent(pid: int) -> int:
+    return int(_stat(pid)[1])
+
+
+def children(pid: int) -> list[int]:
     pids = [int(entry) for entry in os.listdir("/proc") if entry.isdigit()]
-    return [pid for pid in pids if _stat(pid)[1:2] == [str(parent)] and is_running(pid)]
+    return [child for child in pids if _stat(child)[1:2] == [str(pid)] and is_running(child)]
 
 
-def descendants(parent: int) -> list[int]:
-    return [pid for child in children(parent) for pid in (child, *descendants(child))]
+def descendants(pid: int) -> list[int]:
+    return [each for child in children(pid) for each in (child, *descendants(child))]
 
 
 def kill(pid: int) -> None:

@@ -5,7 +5,6 @@
 #include "base/build_id.hpp"
 #include "base/child_process.hpp"
 #include "base/machine.hpp"
-#include "base/plain_waiter.hpp"
 #include "base/process_locks.hpp"
 #include "base/text.hpp"
 #include "channel/packet_socket.hpp"
@@ -26,6 +25,8 @@ namespace plcuda::supervisor {
 namespace {
 
 using namespace std::chrono_literals;
+
+constexpr auto longest_wait_for_end = 5s;
 
 // The locks are all that supervisors of different versions agree on: each version has one of its
 // own, and 0 is for the one that is in charge.
@@ -74,32 +75,50 @@ class Child {
     output_.writer.reset();
   }
 
-  // Logs what it prints. True after a reload, and false once it has ended or the server stops.
-  bool watch() const {
-    while (ShutdownRequestPending == 0) {
+  // True after a reload, and false once it has ended or the server stops.
+  bool watch() {
+    while (ShutdownRequestPending == 0 && !has_ended_) {
       if (std::exchange(ConfigReloadPending, 0) != 0) {
         pg::call([] { ProcessConfigFile(PGC_SIGHUP); });
         return true;
       }
-      char text[1024];
-      const ssize_t size = read(output_.reader.get(), text, sizeof text);
-      if (size > 0) {
-        pg::report(LOG, Error(sqlstate::success, "{}", trim({text, static_cast<size_t>(size)})));
-      } else if (const std::optional<ExitStatus> status = process_->exit_status()) {
-        report_end(*status);
-        break;
-      } else if (size == 0) {
-        pg::latch_waiter().wait(Waiter::no_descriptor, 1ms);
-      } else {
-        pg::latch_waiter().wait(output_.reader.get(), 10s);
-      }
+      await_news(10s);
     }
     return false;
   }
 
-  void give_time_to_end() const { PlainWaiter().wait(output_.reader.get(), 1s); }
+  // Any signal cuts a wait short, and the postmaster sends SIGTERM twice.
+  void give_time_to_end() {
+    const auto deadline = std::chrono::steady_clock::now() + longest_wait_for_end;
+    while (!has_ended_ && std::chrono::steady_clock::now() < deadline) {
+      await_news(100ms);
+    }
+    if (!has_ended_) {
+      pg::report(LOG, Error(sqlstate::system_error, "PL/CUDA {} did not end within {} seconds",
+                            name_of(service_), longest_wait_for_end.count())
+                          .detail("It is killed."));
+    }
+  }
 
  private:
+  // Logs what it has printed, or else that it has ended, or else waits.
+  void await_news(std::chrono::milliseconds timeout) {
+    // Asked before the read, so that its last words are not missed.
+    const std::optional<ExitStatus> status = process_->exit_status();
+    char text[1024];
+    const ssize_t size = read(output_.reader.get(), text, sizeof text);
+    if (size > 0) {
+      pg::report(LOG, Error(sqlstate::success, "{}", trim({text, static_cast<size_t>(size)})));
+    } else if (status) {
+      has_ended_ = true;
+      report_end(*status);
+    } else if (size == 0) {
+      pg::latch_waiter().wait(Waiter::no_descriptor, 1ms);
+    } else {
+      pg::latch_waiter().wait(output_.reader.get(), timeout);
+    }
+  }
+
   void report_end(ExitStatus status) const {
     if (!status.succeeded()) {
       pg::report(
@@ -113,11 +132,12 @@ class Child {
   Service service_;
   Pipe output_;
   std::optional<ChildProcess> process_;
+  bool has_ended_ = false;
 };
 
 void supervise_keeper() {
   if (settings::is_enabled()) {
-    const Child keeper(Service::keeper, {settings::support_files().keeper()});
+    Child keeper(Service::keeper, {settings::support_files().keeper()});
     while (keeper.watch() && settings::is_enabled()) {
     }
   }
@@ -133,11 +153,10 @@ void supervise_dispatcher() {
   };
   send_policy();
   const compiler::SupportFiles support = settings::support_files();
-  const Child dispatcher(
-      Service::dispatcher,
-      {support.dispatcher(), support.worker(), settings::keeper_directory(),
-       settings::dispatcher_directory() / fmt::format("statistics-{}", build_id)},
-      for_child.get());
+  Child dispatcher(Service::dispatcher,
+                   {support.dispatcher(), support.worker(), settings::keeper_directory(),
+                    settings::dispatcher_directory() / fmt::format("statistics-{}", build_id)},
+                   for_child.get());
   for_child.reset();
   while (dispatcher.watch()) {
     send_policy();

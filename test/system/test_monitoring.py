@@ -1,5 +1,9 @@
 """The views of devices, activity and statistics, and plcuda.diagnose."""
 
+import os
+import signal
+import time
+
 import pytest
 from sharing import Gate, activity, define_workloads, server_processes, server_setting, start_call
 from stores import create_role
@@ -107,6 +111,35 @@ def test_the_dispatcher_ends_when_unused_and_keeps_the_statistics():
         Session(cluster.connect(), "public").run("SELECT alone('echo')")
         cluster.restart()
         assert statistics(Session(cluster.connect(), "public"), "alone") == [(2, 0)]
+
+
+def stopped_dispatcher(cluster):
+    """With one call in its statistics, and its supervisor."""
+    define_workloads(Session(cluster.connect(), "public")).run("SELECT alone('echo')")
+    (dispatcher,) = server_processes(cluster, "plcuda-dispatch")
+    os.kill(dispatcher, signal.SIGSTOP)
+    return dispatcher, processes.parent(dispatcher)
+
+
+def test_statistics_are_saved_however_often_the_supervisor_is_told_to_end():
+    """The postmaster tells it twice: as a process, and as a process group."""
+    with temporary_cluster() as cluster:
+        dispatcher, supervisor = stopped_dispatcher(cluster)
+        for _ in range(5):
+            os.kill(supervisor, signal.SIGTERM)
+            time.sleep(0.02)
+        os.kill(dispatcher, signal.SIGCONT)
+        processes.wait_until(lambda: not processes.is_running(supervisor))
+        assert statistics(Session(cluster.connect(), "public"), "alone") == [(1, 0)]
+
+
+def test_a_stuck_dispatcher_does_not_keep_the_server_from_stopping():
+    with temporary_cluster() as cluster:
+        dispatcher, _ = stopped_dispatcher(cluster)
+        cluster.stop()
+        assert not processes.is_running(dispatcher)
+        log = cluster.log.read_text()
+        assert "PL/CUDA dispatcher did not end" in log and "immediate shutdown" not in log
 
 
 def diagnosis(db):
