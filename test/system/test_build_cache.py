@@ -5,6 +5,7 @@ import shutil
 import signal
 import stat
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import psycopg
@@ -182,8 +183,9 @@ def test_no_process_outlives_a_killed_backend(cluster, cache):
     compile_call, started = start_slow_compile(compiling, cluster)
     started += [running.worker, *processes.children(running.worker)]
 
-    for session in (running, compiling):
-        os.kill(session.pid, signal.SIGKILL)
+    os.kill(compiling.pid, signal.SIGKILL)
+    with suppress(ProcessLookupError):  # The postmaster, which ends all the others, may be faster.
+        os.kill(running.pid, signal.SIGKILL)
     assert all(
         isinstance(each.exception(10), psycopg.OperationalError) for each in (call, compile_call)
     )
