@@ -9,7 +9,8 @@ OTHER_GOALS := $(filter-out $(WORKFLOWS),$(MAKECMDGOALS))
 USABLE_DEVICE = $(shell $(PY) -c 'from tools import gpu; print(gpu.usable_device())')
 TEST_JOBS ?= $(if $(filter cpu,$(USABLE_DEVICE)),$(JOBS),1)
 # Each job has a cluster of its own, and takes whole files because their tests share compiles.
-XDIST_FLAGS = $(if $(filter-out 1,$(TEST_JOBS)),-n $(TEST_JOBS) --dist loadfile)
+TEST_SHARING = loadfile
+XDIST_FLAGS = $(if $(filter-out 1,$(TEST_JOBS)),-n $(TEST_JOBS) --dist $(TEST_SHARING))
 
 KERNEL_CHECKERS ?= memcheck racecheck synccheck
 # Ours and the examples', without the tests whose kernels go wrong on purpose.
@@ -41,9 +42,12 @@ matrix:
 sanitize:
 	@$(MAKE) --no-print-directory check SANITIZE=1
 
+# None of these tests measures the GPU's memory, and each takes longer than its compiles.
+check-kernels: TEST_JOBS = $(JOBS)
+check-kernels: TEST_SHARING = load
 check-kernels: export PLCUDA_REQUIRE_GPU = 1
 check-kernels:
-	@tools/install-packages build run test
+	@tools/install-packages build run test $(if $(XDIST_FLAGS),parallel-test)
 	@$(PY) -m tools.gpu
 	@$(BUILD) all
 	for checker in $(KERNEL_CHECKERS); do \
