@@ -22,5 +22,10 @@ def cuda_home() -> Path:
     )
 
 
+def real_nvcc() -> Path:
+    """It does not work through a link, which is what conda's toolkit has."""
+    return (cuda_home() / "bin/nvcc").resolve()
+
+
 if __name__ == "__main__":
     print(cuda_home())

@@ -81,6 +81,14 @@ Toolkit Toolkit::locate(std::string_view cuda_home) {
   return {.home = home, .libraries = find_libraries(home), .host_compiler = find_host_compiler()};
 }
 
+// Run through a link, nvcc does not find its other parts. A link to ccache needs to keep its name.
+Path Toolkit::nvcc() const {
+  const Path named = home / "bin/nvcc";
+  std::error_code ignored;
+  const Path real = std::filesystem::canonical(named, ignored);
+  return real.filename() == named.filename() ? real : named;
+}
+
 Path Toolkit::find_nvrtc() const {
   Path library = libraries / "libnvrtc.so";
   if (access(library.c_str(), R_OK) != 0) {
@@ -93,8 +101,8 @@ Path Toolkit::find_nvrtc() const {
 
 std::string Toolkit::identity() const {
   std::string identity;
-  for (const Path& file :
-       {nvcc(), home / "bin/ptxas", home / "nvvm/bin/cicc", runtime(), host_compiler}) {
+  for (const Path& file : {nvcc(), nvcc().replace_filename("ptxas"), home / "nvvm/bin/cicc",
+                           runtime(), host_compiler}) {
     identity += fmt::format("{} {}\n", file.native(), file_stamp(file));
   }
   return identity;

@@ -12,7 +12,7 @@ struct Toolkit {
   // An empty `cuda_home` means the usual places. Throws an error that says what is missing.
   static Toolkit locate(std::string_view cuda_home);
 
-  Path nvcc() const { return home / "bin/nvcc"; }
+  Path nvcc() const;
   Path runtime() const { return libraries / "libcudart.so"; }
 
   // Throws if that part of the toolkit is not installed.

@@ -8,7 +8,7 @@ from toolkits import Toolkit
 
 from tools.cluster import PROJECT
 from tools.gpu import gpu_description
-from tools.toolkit import cuda_home
+from tools.toolkit import cuda_home, real_nvcc
 
 pytestmark = pytest.mark.toolkit
 
@@ -31,6 +31,15 @@ def test_a_missing_toolkit(db):
         error = db.error(query)
         assert error.diag.message_primary == "CUDA toolkit not found"
         assert "/nowhere/bin/nvcc" in str(error) and "plcuda.cuda_home" in str(error)
+
+
+def test_a_toolkit_whose_nvcc_is_a_link(db, cluster):
+    """As in conda's `targets` directory."""
+    toolkit = Toolkit(cluster, db.schema).use_in(db)
+    toolkit.nvcc.unlink()
+    toolkit.nvcc.symlink_to(cuda_home() / "bin/nvcc")
+    db.define("f() RETURNS int", f"return 42; // {db.schema} makes it new")
+    assert db.value("SELECT f()") == 42
 
 
 @pytest.mark.parametrize(
@@ -226,4 +235,5 @@ def test_the_declarations_of_the_driver_match_the_toolkit():
 def test_the_keepers_kernel_assembles(tmp_path):
     ptx = (PROJECT / "src/keeper/copy_kernel.hpp").read_text().split('R"(')[1].split(')"')[0]
     (tmp_path / "copy.ptx").write_text(ptx)
-    subprocess.run([cuda_home() / "bin/ptxas", "-arch=sm_90", "copy.ptx"], cwd=tmp_path, check=True)
+    ptxas = real_nvcc().with_name("ptxas")
+    subprocess.run([ptxas, "-arch=sm_90", "copy.ptx"], cwd=tmp_path, check=True)

@@ -7,7 +7,7 @@ import pytest
 from toolkits import gpu_architecture
 
 from tools import processes
-from tools.toolkit import cuda_home
+from tools.toolkit import real_nvcc
 
 # Each of these means something to a shell, to make, to nvcc or to the linker.
 AWKWARD_NAME = """it's "$HOME", `a` #1; (b) & \\ %s"""
@@ -30,7 +30,7 @@ class Shelf:
     def library(self, name, source, *flags, has_kernels=False):
         """Overwrites an old file in place, as cp does."""
         if has_kernels:
-            compiler = [cuda_home() / "bin/nvcc", "-x", "cu", f"-arch=sm_{gpu_architecture()}"]
+            compiler = [real_nvcc(), "-x", "cu", f"-arch=sm_{gpu_architecture()}"]
             compiler += ["-Xcompiler", "-fPIC"]
         else:
             compiler = ["g++", "-fPIC"]

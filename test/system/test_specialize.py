@@ -5,7 +5,7 @@ import math
 import pytest
 from toolkits import Toolkit
 
-from tools.toolkit import cuda_home
+from tools.toolkit import real_nvcc
 
 
 @pytest.fixture
@@ -150,7 +150,7 @@ exec cp "{built}"/* .
 @pytest.mark.toolkit
 def test_builds_are_cached_and_bounded(db, connect, cluster):
     built = cluster.home / db.schema / "built"
-    script = HASTY_COMPILER.format(nvcc=cuda_home() / "bin/nvcc", built=built)
+    script = HASTY_COMPILER.format(nvcc=real_nvcc(), built=built)
     toolkit = Toolkit(cluster, db.schema, script).use_in(db)
     db.define("f(k int, x int) RETURNS int", "return x;", directives="#plcuda_specialize k")
     query = "SELECT sum(f(i % 32, i)) FROM generate_series(1, 100) AS i"

@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 from tools.gpu import usable_device
-from tools.toolkit import cuda_home
+from tools.toolkit import cuda_home, real_nvcc
 
 
 class Toolkit:
@@ -17,7 +17,7 @@ class Toolkit:
         self.nvcc = self.home / "bin/nvcc"
         self.nvcc.parent.mkdir()
         self.nvcc.write_text(
-            f'#!/bin/sh\necho "$@" >>"{self.log}"\n{before}\nexec {cuda_home()}/bin/nvcc "$@"\n'
+            f'#!/bin/sh\necho "$@" >>"{self.log}"\n{before}\nexec {real_nvcc()} "$@"\n'
         )
         self.nvcc.chmod(0o755)
         self.libraries = self.home / "lib64"
@@ -48,7 +48,7 @@ class Toolkit:
 
 
 def is_cuda_12():
-    return b"release 12." in subprocess.check_output([cuda_home() / "bin/nvcc", "--version"])
+    return b"release 12." in subprocess.check_output([real_nvcc(), "--version"])
 
 
 @functools.cache
