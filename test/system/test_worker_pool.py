@@ -147,10 +147,11 @@ def test_a_worker_whose_process_was_changed_is_not_handed_on(db, connect, one_wo
 
 def test_callers_are_served_in_order_and_can_be_cancelled(db, connect, cluster, one_worker):
     callers, gates = [connect() for _ in range(4)], [Gate(cluster) for _ in range(4)]
-    calls = []
-    for n, (caller, gate) in enumerate(zip(callers, gates, strict=True)):
-        calls.append(start_call(caller, "alone", "echo", n, gate))
-        wait_for_state(db, caller, "queued" if n else "running")
+    calls = [start_call(callers[0], "alone", "echo", 0, gates[0])]
+    gates[0].wait_for(1)  # Until then it may lend the worker out, while it fetches its module.
+    for n in (1, 2, 3):
+        calls.append(start_call(callers[n], "alone", "echo", n, gates[n]))
+        wait_for_state(db, callers[n], "queued")
     waits = "SELECT wait_event_type FROM pg_stat_activity WHERE pid = %s"
     processes.wait_until(lambda: db.value(waits, callers[1].pid) == "Extension")
 
