@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -185,8 +185,7 @@ class Cluster:
         children = processes.children(self._server.pid)
         self._server.kill()
         for pid in children:
-            with suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGKILL)
+            processes.kill_unless_gone(pid)
         self._server.wait()
         processes.wait_until(lambda: not any(map(processes.is_running, children)))
         self.start()

@@ -4,6 +4,7 @@ import os
 import signal
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 WORKER_MEMORY_FD = 4
@@ -48,6 +49,11 @@ def descendants(pid: int) -> list[int]:
 
 def kill(pid: int) -> None:
     os.kill(pid, signal.SIGKILL)
+
+
+def kill_unless_gone(pid: int) -> None:
+    with suppress(ProcessLookupError):
+        kill(pid)
 
 
 def cpu_seconds(pid: int) -> float:

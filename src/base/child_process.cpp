@@ -190,6 +190,25 @@ std::optional<ExitStatus> ChildProcess::exit_status() const {
   return ExitStatus{.signaled = info.si_code != CLD_EXITED, .code = info.si_status};
 }
 
+std::optional<ExitStatus> ChildProcess::attend(
+    const UniqueFd& output, Waiter& waiter, std::chrono::milliseconds timeout,
+    const std::function<void(std::string_view)>& take) const {
+  // Asked before the read, so that an empty pipe then means that everything has been read.
+  const std::optional<ExitStatus> status = exit_status();
+  char chunk[4096];
+  const ssize_t count = read(output.get(), chunk, sizeof chunk);
+  if (count > 0) {
+    take({chunk, static_cast<size_t>(count)});
+  } else if (status) {
+    return status;
+  } else if (count == 0) {
+    waiter.wait(Waiter::no_descriptor, 1ms);
+  } else {
+    waiter.wait(output.get(), timeout);
+  }
+  return std::nullopt;
+}
+
 CommandResult run_command(const Command& command, Waiter& waiter) {
   Pipe pipe;
   set_nonblocking(pipe.reader);
@@ -198,20 +217,13 @@ CommandResult run_command(const Command& command, Waiter& waiter) {
   pipe.writer.reset();
 
   std::string output;
+  const auto keep = [&output](std::string_view text) {
+    output += text.substr(0, most_command_output - output.size());
+  };
   for (;;) {
     waiter.check_for_interrupts();
-    // Asked before the read, so that an empty pipe then means that everything has been read.
-    const std::optional<ExitStatus> status = child.exit_status();
-    char chunk[4096];
-    const ssize_t count = read(pipe.reader.get(), chunk, sizeof chunk);
-    if (count > 0) {
-      output.append(chunk, std::min<size_t>(count, most_command_output - output.size()));
-    } else if (status) {
+    if (const std::optional<ExitStatus> status = child.attend(pipe.reader, waiter, 500ms, keep)) {
       return {*status, std::move(output)};
-    } else if (count == 0) {
-      waiter.wait(Waiter::no_descriptor, 1ms);
-    } else {
-      waiter.wait(pipe.reader.get(), 500ms);
     }
   }
 }

@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -47,6 +48,12 @@ class ChildProcess {
 
   // Empty while the child runs.
   std::optional<ExitStatus> exit_status() const;
+
+  // Hands `take` some of what it has written to `output`, a non-blocking pipe, or else waits for
+  // more. Empty until it has ended and all of that has been taken.
+  std::optional<ExitStatus> attend(const UniqueFd& output, Waiter& waiter,
+                                   std::chrono::milliseconds timeout,
+                                   const std::function<void(std::string_view)>& take) const;
 
  private:
   pid_t pid_ = 0;

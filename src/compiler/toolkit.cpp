@@ -100,8 +100,9 @@ Path Toolkit::find_nvrtc() const {
 }
 
 std::string Toolkit::identity() const {
+  const Path compiler = nvcc();
   std::string identity;
-  for (const Path& file : {nvcc(), nvcc().replace_filename("ptxas"), home / "nvvm/bin/cicc",
+  for (const Path& file : {compiler, compiler.parent_path() / "ptxas", home / "nvvm/bin/cicc",
                            runtime(), host_compiler}) {
     identity += fmt::format("{} {}\n", file.native(), file_stamp(file));
   }

@@ -103,19 +103,13 @@ class Child {
  private:
   // Logs what it has printed, or else that it has ended, or else waits.
   void await_news(std::chrono::milliseconds timeout) {
-    // Asked before the read, so that its last words are not missed.
-    const std::optional<ExitStatus> status = process_->exit_status();
-    char text[1024];
-    const ssize_t size = read(output_.reader.get(), text, sizeof text);
-    if (size > 0) {
-      pg::report(LOG, Error(sqlstate::success, "{}", trim({text, static_cast<size_t>(size)})));
-    } else if (status) {
+    const auto log_text = [](std::string_view text) {
+      pg::report(LOG, Error(sqlstate::success, "{}", trim(text)));
+    };
+    if (const std::optional<ExitStatus> status =
+            process_->attend(output_.reader, pg::latch_waiter(), timeout, log_text)) {
       has_ended_ = true;
       report_end(*status);
-    } else if (size == 0) {
-      pg::latch_waiter().wait(Waiter::no_descriptor, 1ms);
-    } else {
-      pg::latch_waiter().wait(output_.reader.get(), timeout);
     }
   }
 

@@ -5,7 +5,6 @@ import shutil
 import signal
 import stat
 import subprocess
-from contextlib import suppress
 from pathlib import Path
 
 import psycopg
@@ -184,8 +183,7 @@ def test_no_process_outlives_a_killed_backend(cluster, cache):
     started += [running.worker, *processes.children(running.worker)]
 
     os.kill(compiling.pid, signal.SIGKILL)
-    with suppress(ProcessLookupError):  # The postmaster, which ends all the others, may be faster.
-        os.kill(running.pid, signal.SIGKILL)
+    processes.kill_unless_gone(running.pid)  # The postmaster ends it too, and may be faster.
     assert all(
         isinstance(each.exception(10), psycopg.OperationalError) for each in (call, compile_call)
     )

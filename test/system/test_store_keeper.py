@@ -3,7 +3,6 @@ have a server to themselves."""
 
 import os
 import signal
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -178,8 +177,7 @@ def test_a_stopped_keeper_holds_up_only_what_needs_it(on, cluster):
 
 def test_first_calls_at_once_share_a_keeper_and_a_load(on, cluster, connect):
     if keeper := keeper_pid(cluster):
-        with suppress(ProcessLookupError):  # With no image, it ends by itself.
-            os.kill(keeper, signal.SIGKILL)
+        processes.kill_unless_gone(keeper)  # With no image, it ends by itself.
     callers = [connect().use_device(on.device_type) for _ in range(6)]
     results = [in_background(lambda db=db: db.value("SELECT total('a')")) for db in callers]
     assert [result.result(60) for result in results] == [TOTAL] * 6

@@ -7,7 +7,6 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
 from tools import processes
@@ -143,8 +142,7 @@ class Inspector:
         self._expect_none("backends", lambda: list(filter(processes.exists, backends)))
         self._expect_none("agents", lambda: self._running("agent"))
         for worker in self._running("worker"):
-            with suppress(ProcessLookupError):
-                processes.kill(worker.pid)
+            processes.kill_unless_gone(worker.pid)
         self._expect_none("dead workers", lambda: self._running("worker"))
         self._expect_none("activity", lambda: observer.execute("TABLE plcuda.activity").fetchall())
         return observer
