@@ -44,7 +44,8 @@ PLAIN_SOURCES := $(wildcard src/base/*.cpp src/channel/*.cpp src/compiler/*.cpp 
 PLAIN_OBJS := $(call objects,$(PLAIN_SOURCES)) $(OUT)/build_id.o
 SERVER_OBJS := $(call objects_in,$(SERVER_OUT),$(filter-out $(PLAIN_SOURCES),$(wildcard \
   src/pg/*.cpp src/settings/*.cpp src/language/*.cpp src/matrix/*.cpp src/gstore/*.cpp \
-  src/gstore/*/*.cpp src/supervisor/*.cpp src/async/*.cpp src/monitoring/*.cpp src/pushdown/*.cpp)))
+  src/gstore/*/*.cpp src/supervisor/*.cpp src/async/*.cpp src/pushdown/*.cpp src/handler/*.cpp \
+  src/monitoring/*.cpp)))
 WORKER_MAIN := $(OUT)/src/worker/main.o
 WORKER_OBJS := $(filter-out $(WORKER_MAIN),$(call objects,src/worker/*.cpp src/worker/*/*.cpp))
 KEEPER_MAIN := $(OUT)/src/keeper/main.o

@@ -1,5 +1,5 @@
 // plcuda.compile_all. It builds as a call would, and runs neither a function nor its helpers.
-#include "language/helpers.hpp"
+#include "handler/helpers.hpp"
 #include "language/query_code.hpp"
 #include "language/session.hpp"
 #include "pg/local_state.hpp"
@@ -54,7 +54,7 @@ void as_in_call(const pg::FunctionTuple& function, const std::function<void()>& 
 // Returns why only a call can tell, or nothing if it has compiled.
 std::string_view compile(const pg::FunctionTuple& function) {
   const std::shared_ptr<const Procedure> procedure = Procedure::find(function->oid);
-  language::helpers::validate(*procedure);
+  handler::helpers::validate(*procedure);
   if (procedure->depends_on_arguments()) {
     return procedure->has_includes() ? "Its #plcuda_include makes the source at each call."
                                      : "Its #plcuda_specialize needs the values of a call.";

@@ -2,7 +2,7 @@
 #include "base/child_process.hpp"
 #include "base/machine.hpp"
 #include "base/text.hpp"
-#include "language/invocation.hpp"
+#include "handler/invocation.hpp"
 #include "pg/descriptor_quota.hpp"
 #include "pg/latch_waiter.hpp"
 #include "pg/result_rows.hpp"
@@ -92,7 +92,7 @@ std::string check_kernel() {
   FunctionCallInfoBaseData call{};
   call.flinfo = &info;
   channel::CallTimes times;
-  language::invoke(procedure, procedure.as_is, &call, times);
+  handler::invoke(procedure, procedure.as_is, &call, times);
   const bool is_on_cpu = settings::chosen_device_type() == compiler::DeviceType::cpu;
   return fmt::format("ran on the {}", is_on_cpu ? "CPU device" : "GPU");
 }

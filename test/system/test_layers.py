@@ -13,7 +13,7 @@ STACKS = [
     [
         *COMMON,
         *["compiler", "gstore/format", "pg", "settings", "supervisor", "matrix", "gstore"],
-        *["async", "language", "pushdown", "monitoring"],
+        *["async", "language", "pushdown", "handler", "monitoring"],
     ],
     [*COMMON, "driver", "device", "worker"],
     [*COMMON, "driver", "keeper"],
@@ -21,9 +21,6 @@ STACKS = [
     [*COMMON, "agent"],
     [*COMMON, "nvrtc"],
 ]
-
-# A call takes a row filter, whose condition can call a row function.
-EXCEPTIONS = {("language/invocation.cpp", "pushdown/row_filter.hpp")}
 
 
 def layer_of(path):
@@ -45,7 +42,7 @@ def test_every_include_points_down():
         for file in SOURCES.rglob("*.[ch]pp")
         for header in includes(file)
     }
-    assert {edge for edge in edges if not points_down(*edge)} == EXCEPTIONS
+    assert edges and [edge for edge in edges if not points_down(*edge)] == []
 
 
 def test_installed_headers_need_nothing_from_the_sources():
