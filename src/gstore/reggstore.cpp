@@ -4,6 +4,7 @@
 
 #include "gstore/store.hpp"
 #include "pg/catalog.hpp"
+#include "pg/messages.hpp"
 #include "pg/relation.hpp"
 #include "pg/trees.hpp"
 
@@ -61,7 +62,12 @@ Datum input(FunctionCallInfo fcinfo) {
   if (OidIsValid(relation)) {
     resolved_by_name.insert(relation);
   }
-  return checked(relation);
+  try {
+    return checked(relation);
+  } catch (const Error& reason) {
+    pg::refuse_input(fcinfo, reason);
+    return ObjectIdGetDatum(InvalidOid);
+  }
 }
 
 template <PGFunction ToOid>

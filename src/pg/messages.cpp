@@ -4,12 +4,31 @@
 
 #include "channel/output_lines.hpp"
 #include "pg/guard.hpp"
+#include "pg/versions.hpp"
 
 extern "C" {
 #include <mb/pg_wchar.h>
 }
 
 namespace plcuda::pg {
+namespace {
+
+// Escapes now, since nothing may throw between the start of a report and its end.
+auto fields_of(const Error& message) {
+  return [state = message.state(), primary = escape_invalid(message.message()),
+          detail = escape_invalid(message.detail()), hint = escape_invalid(message.hint())] {
+    errcode(MAKE_SQLSTATE(state[0], state[1], state[2], state[3], state[4]));
+    errmsg_internal("%s", primary.c_str());
+    if (!detail.empty()) {
+      errdetail_internal("%s", detail.c_str());
+    }
+    if (!hint.empty()) {
+      errhint("%s", hint.c_str());
+    }
+  };
+}
+
+}  // namespace
 
 std::string escape_invalid(std::string_view text) {
   std::string escaped;
@@ -27,16 +46,13 @@ std::string escape_invalid(std::string_view text) {
 }
 
 void report(int level, const Error& message) {
-  const SqlState state = message.state();
-  const std::string primary = escape_invalid(message.message());
-  const std::string detail = escape_invalid(message.detail());
-  const std::string hint = escape_invalid(message.hint());
-  call([&] {
-    ereport(level, errcode(MAKE_SQLSTATE(state[0], state[1], state[2], state[3], state[4])),
-            errmsg_internal("%s", primary.c_str()),
-            detail.empty() ? 0 : errdetail_internal("%s", detail.c_str()),
-            hint.empty() ? 0 : errhint("%s", hint.c_str()));
-  });
+  const auto add_fields = fields_of(message);
+  call([&] { ereport(level, add_fields()); });
+}
+
+void refuse_input(FunctionCallInfo fcinfo, const Error& reason) {
+  const auto add_fields = fields_of(reason);
+  call([&] { raise_or_save(fcinfo->context, add_fields); });
 }
 
 void notice(std::string_view text) { report(NOTICE, Error(sqlstate::success, "{}", text)); }

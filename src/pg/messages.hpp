@@ -13,6 +13,9 @@ std::string escape_invalid(std::string_view text);
 // Sends a message, so escaped, at an ereport level. At ERROR it throws ServerError.
 void report(int level, const Error& message);
 
+// For a type's input function: an ERROR, unless the caller collects them, as COPY's ON_ERROR does.
+void refuse_input(FunctionCallInfo fcinfo, const Error& reason);
+
 void notice(std::string_view text);
 
 // Sends a line of a function's output as the notice or warning that it is.

@@ -116,6 +116,11 @@ inline void set_scanned_table(ForeignScan& scan, const RelOptInfo& table) {
 
 inline AlterTableType kind_of(const AlterTableCmd& step) { return step.subtype; }
 
+template <class AddFields>
+void raise_or_save(Node* context, const AddFields& add_fields) {
+  errsave(context, add_fields());
+}
+
 #else
 
 inline bool owns_table(Oid table) { return pg_class_ownercheck(table, GetUserId()); }
@@ -153,6 +158,11 @@ inline AlterTableType kind_of(const AlterTableCmd& step) {
     default:
       return step.subtype;
   }
+}
+
+template <class AddFields>
+void raise_or_save(Node* /*context*/, const AddFields& add_fields) {
+  ereport(ERROR, add_fields());
 }
 
 #endif

@@ -15,6 +15,20 @@ def twins(connect):
     return Twins(connect)
 
 
+@since(16)
+def test_a_name_that_is_no_store_is_a_soft_error(db):
+    create_store(db, "t", "a int")
+    db.run("CREATE TABLE heap (a int)")
+    refusal = "SELECT sql_error_code, message FROM pg_input_error_info(%s, 'reggstore')"
+    for name, expected in {
+        "t": (None, None),
+        "heap": ("42809", '"heap" is not a gstore_fdw table'),
+        "absent": ("42P01", 'relation "absent" does not exist'),
+        "7": ("42P01", "gstore_fdw table with OID 7 does not exist"),
+    }.items():
+        assert db.rows(refusal, name) == [expected]
+
+
 @since(17)
 def test_a_generation_expression_changes_only_while_there_are_no_rows(db):
     create_store(db, "t", "a int, b int GENERATED ALWAYS AS (a + 1) STORED", rows="VALUES (1)")
