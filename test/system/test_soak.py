@@ -81,6 +81,22 @@ def test_an_error_needs_a_fault_that_explains_it(stage, fault, is_aimed_at_it, i
     assert (failure == "") if is_explained else ("no fault explains 57014" in failure)
 
 
+@pytest.mark.parametrize("ending", ["SAVEPOINT change", "PREPARE TRANSACTION 'writer 0'"])
+def test_a_writer_that_the_last_fault_hits_leaves_no_lock(db, stage, ending):
+    writer = stage(Writer, 0)
+
+    def cancelled():
+        writer.run(f"BEGIN; INSERT INTO common VALUES (0, 1, 7); {ending}")
+        writer.scene.is_over.set()
+        writer.run("SELECT pg_cancel_backend(pg_backend_pid()), pg_sleep(60)")
+
+    writer.operations = lambda: {"write": (cancelled, 1)}
+    with writer.scene.history.injecting(Fault.CANCEL, writer.backend):
+        writer.act_until_over()
+    assert writer.scene.report.failures == []
+    assert db.rows("SELECT mode FROM pg_locks WHERE relation = 'common'::regclass") == []
+
+
 def test_a_fault_explains_nothing_long_after_it():
     history = History()
     before = time.monotonic()

@@ -74,6 +74,9 @@ class Actor:
             self._own_faults = None
             self.random.seed(next_seed)
             self.scene.is_over.wait(pause)
+        # A savepoint or a prepared transaction keeps locks past an error, and others may want them.
+        if self._needs_repair:
+            self.insist("clear up", lambda: None)
 
     def insist(self, name: str, operation: Callable[[], None]) -> None:
         """For when no more faults come, though the last may still be felt."""
