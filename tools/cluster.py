@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
+import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -147,10 +148,15 @@ class Cluster:
             os.chown(path, self._account.pw_uid, self._account.pw_gid)
         return path
 
+    def postmaster_pid(self) -> int:
+        return int((self.data / "postmaster.pid").read_text().split()[0])
+
     def start(self) -> None:
         command: list[str | Path] = [self.installation.bindir / "postgres", "-D", self.data]
         command[:0] = sanitizers.server_launcher(self.home)
         self._server = self._spawn(command, **sanitizers.server_environment(self.home))
+        if sanitizers.KERNEL_CHECKER:
+            threading.Thread(target=self._end_with, args=[self._server], daemon=True).start()
         self.wait_until_ready()
 
     def wait_until_ready(self) -> None:
@@ -220,7 +226,16 @@ class Cluster:
         if not sanitizers.KERNEL_CHECKER:
             self._server.send_signal(number)
         elif self._server.poll() is None:
-            os.kill(int((self.data / "postmaster.pid").read_text().split()[0]), number)
+            os.kill(self.postmaster_pid(), number)
+
+    def _end_with(self, checker: subprocess.Popen[bytes]) -> None:
+        """If compute-sanitizer crashes, what it follows spins for ever at its next fork or exit."""
+        processes.wait_until((self.data / "postmaster.pid").exists, START_TIMEOUT_SECONDS)
+        helpers = processes.children(checker.pid)
+        if checker.wait() < 0:
+            for helper in helpers:
+                for pid in [*processes.descendants(helper), helper]:
+                    processes.kill_unless_gone(pid)
 
     def _create_data_directory(self) -> None:
         # pg_upgrade needs both sides to agree, and version 18 changed the default.

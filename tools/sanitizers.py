@@ -38,7 +38,9 @@ def server_launcher(home: Path) -> list[str]:
         return []
     options = ["--tool", KERNEL_CHECKER, "--target-processes", "all", "--require-cuda-init", "no"]
     options += ["--report-api-errors", "no", "--log-file", str(home / "kernels.log")]
-    return [str(cuda_home() / "bin/compute-sanitizer"), *options]
+    # It gives the postmaster a thread, which hangs if it takes a signal whose handler forks.
+    # PostgreSQL unblocks them in its own thread alone.
+    return [str(cuda_home() / "bin/compute-sanitizer"), *options, "env", "--block-signal"]
 
 
 def kernel_reports(home: Path) -> list[str]:
@@ -46,6 +48,8 @@ def kernel_reports(home: Path) -> list[str]:
     if not KERNEL_CHECKER:
         return []
     log = (home / "kernels.log").read_text(errors="replace")
+    if "SUMMARY: " not in log:
+        return [f"compute-sanitizer ended without a verdict:\n{log}"]
     return [] if re.search(r"SUMMARY: 0 (errors|hazards)", log) else [log]
 
 

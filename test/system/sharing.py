@@ -101,7 +101,7 @@ def wait_for_state(observer, backend, state):
 
 
 def server_processes(cluster, name):
-    postmaster = int((cluster.data / "postmaster.pid").read_text().split()[0])
+    postmaster = cluster.postmaster_pid()
     return [pid for pid in processes.descendants(postmaster) if processes.name(pid) == name]
 
 

@@ -6,12 +6,19 @@ import numpy as np
 import pytest
 from scripts import SHOWN_RESULT, run_script
 
+from tools import sanitizers
 from tools.cluster import PROJECT
 
 EXAMPLES = sorted(path.name for path in PROJECT.glob("examples/*.sql"))
 NEED_A_GPU = {"matrix_product.sql"}
 # For those that only define a function.
 CALLS = {"dot_product.sql": "SELECT gpu_dot_product('{1,2,3}', '{4,5,6}');  -- 32"}
+
+nested_launches = pytest.mark.skipif(
+    sanitizers.KERNEL_CHECKER in {"racecheck", "synccheck"},
+    reason="this checker does not support kernels that launch kernels",
+)
+MARKS = {"mandelbrot.sql": nested_launches}
 
 
 def source(name):
@@ -22,7 +29,7 @@ def definitions(name):
     return SHOWN_RESULT.sub("", source(name))
 
 
-@pytest.mark.parametrize("name", EXAMPLES)
+@pytest.mark.parametrize("name", [pytest.param(n, marks=MARKS.get(n, ())) for n in EXAMPLES])
 def test_example(device, name):
     db = device
     script = source(name) + CALLS.get(name, "")
@@ -60,6 +67,7 @@ def by_borders(grid):
     return picture, needed
 
 
+@nested_launches
 def test_adaptive_mandelbrot_is_the_uniform_one_but_inside_borders_of_one_value(device):
     db = device
     db.run(definitions("mandelbrot.sql"))

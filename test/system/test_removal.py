@@ -30,7 +30,7 @@ def wait_until_all_have_gone(cluster):
     supervisors = "SELECT FROM pg_stat_activity WHERE backend_type LIKE 'plcuda%'"
     with cluster.connect() as observer:
         wait_until(lambda: not programs(cluster) and not observer.execute(supervisors).rowcount)
-    postmaster = int((cluster.data / "postmaster.pid").read_text().split()[0])
+    postmaster = cluster.postmaster_pid()
     assert set(map(processes.name, processes.descendants(postmaster))) <= {"postgres", ""}
 
 

@@ -7,6 +7,8 @@ import pytest
 from images import Image, define_readers, images
 from stores import CHUNK_ROWS, FORCE_PARALLEL, create_role, create_store, series, statistic
 
+from tools import sanitizers
+
 MIXED = "id int, small int2, big int8, label bool, x real, emb real[], note text"
 MIXED_ROW = """i, i % 100, nullif(i, i / 7 * 7) * 1000000000::int8, i % 3 = 0, i / 4.0,
     CASE WHEN i % 11 <> 0 THEN ARRAY[i, 1, 2]::real[] END, repeat('n', nullif(i % 9, 8))"""
@@ -286,6 +288,7 @@ def test_a_call_takes_several_stores(device):
     assert device.rows("SELECT same('t', 'u'), same('t', 't')") == [(False, True)]
 
 
+@pytest.mark.skipif(bool(sanitizers.KERNEL_CHECKER), reason="compute-sanitizer reports the write")
 @pytest.mark.parametrize("mode", [1, 2], ids=["by a kernel", "by cudaMemset"])
 def test_an_image_cannot_be_written(on, mode):
     create_store(on, "t", "id int", rows=series(100))

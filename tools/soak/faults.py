@@ -10,7 +10,7 @@ from tools import processes
 from tools.soak.actor import Actor, Scene
 from tools.soak.cache_disk import CacheDisk
 from tools.soak.excuses import CRASHES, Fault
-from tools.soak.process_tree import descendants, postmaster_of
+from tools.soak.process_tree import descendants
 
 ON_CLIENTS = [Fault.KILL_WORKER, Fault.KILL_AGENT, Fault.END_BACKEND, Fault.CANCEL]
 ON_SERVICES = [Fault.KILL_KEEPER, Fault.KILL_DISPATCHER, Fault.END_SUPERVISOR]
@@ -37,7 +37,7 @@ class Injector:
         self._spared = spared
         self._mean_gap = mean_gap
         self._random = scene.random_for("faults")
-        self._postmaster = postmaster_of(scene.cluster)
+        self._postmaster = scene.cluster.postmaster_pid()
 
     def run(self, seconds: float) -> None:
         """A stage that is too short for its whole deck runs over."""

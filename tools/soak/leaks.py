@@ -15,7 +15,7 @@ from tools.soak import schema
 from tools.soak.actor import Actor
 from tools.soak.comparisons import compare_call, selection_query, totals_query
 from tools.soak.holdings import Holdings, excess, holdings_of
-from tools.soak.process_tree import Process, descendants, orphans, postmaster_of
+from tools.soak.process_tree import Process, descendants, orphans
 from tools.soak.report import Failure, Report
 
 PATIENCE_SECONDS = 20
@@ -75,7 +75,7 @@ class Inspector:
 
     def note_fresh_state(self, cluster: Cluster, probe: Actor) -> None:
         self._cluster = cluster
-        self._postmaster = postmaster_of(cluster)
+        self._postmaster = cluster.postmaster_pid()
         self._server_user = cluster.data.stat().st_uid
         probe.insist("use everything", lambda: use_everything(probe))
         assert probe.backend

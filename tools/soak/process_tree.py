@@ -7,8 +7,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from tools.cluster import Cluster
-
 PR_SET_CHILD_SUBREAPER = 36
 
 
@@ -50,10 +48,6 @@ def descendants(ancestor: int) -> list[Process]:
     for process in found:
         found.extend(children.pop(process.pid, []))
     return found
-
-
-def postmaster_of(cluster: Cluster) -> int:
-    return int((cluster.data / "postmaster.pid").read_text().split()[0])
 
 
 def orphans(postmaster: int | None) -> list[Process]:
