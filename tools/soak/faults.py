@@ -82,7 +82,9 @@ class Injector:
         tree = [each for each in descendants(self._postmaster) if not each.is_zombie]
         role = "backend" if fault == Fault.CANCEL else fault.split()[1]
         if role == "supervisor":
-            return [each.parent for each in tree if each.role in ("keeper", "dispatcher")]
+            # A worker bears the dispatcher's name until it has started its own program.
+            parents = {each.parent for each in tree if each.role in ("keeper", "dispatcher")}
+            return [each.pid for each in tree if each.pid in parents and each.role == "postgres"]
         if role != "backend":
             return [each.pid for each in tree if each.role == role]
         spared = [] if spares_nobody or fault == Fault.CANCEL else self._spared
