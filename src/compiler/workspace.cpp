@@ -49,7 +49,8 @@ Arguments link_arguments(const Path& host_compiler, const SupportFiles& support)
       "@" + support.link_options().native(),
       fmt::format("-Wl,--version-script={}", exports_file),
       "-Wl,--gc-sections,--no-undefined",
-      "-Wl,--no-as-needed",  // The linker cannot see a use that the worker intercepts.
+      "-Wl,--build-id=none",  // With one, ld overlooks a failure of its last write.
+      "-Wl,--no-as-needed",   // The linker cannot see a use that the worker intercepts.
       support.worker_library(),
   };
 }

@@ -173,6 +173,30 @@ def test_the_cache_survives_a_restart_and_stays_out_of_backups(cluster, cache, t
     assert (tmp_path / "PG_VERSION").exists() and not (tmp_path / cache.name).exists()
 
 
+@pytest.mark.parametrize("device_type", ["cpu", "gpu"])
+def test_a_link_whose_last_write_fails_says_why(cluster, cache, monkeypatch, device_type):
+    directory = cluster.make_directory(cluster.home / f"short_{device_type}")
+    real = shutil.which("g++")
+    (directory / "g++").write_text(
+        f"""#!/bin/sh
+        [ "$1" = -shared ] || exec {real} "$@"
+        {real} "$@" && trap '' XFSZ &&
+        exec prlimit --fsize=$(($(stat -c %s function.so) - 1)) {real} "$@"
+        """
+    )
+    (directory / "g++").chmod(0o755)
+    with monkeypatch.context() as patch:
+        patch.setitem(cluster.environment, "PATH", f"{directory}:{os.environ['PATH']}")
+        cluster.restart()
+    try:
+        db = Session(cluster.connect(), "public").use_device(device_type)
+        with pytest.raises(psycopg.errors.ProgramLimitExceeded, match="File too large"):
+            db.define("cut_short() RETURNS int", "return 1;")
+        assert modules(cache) == []
+    finally:
+        cluster.restart()
+
+
 def test_no_process_outlives_a_killed_backend(cluster, cache):
     running, compiling = (Session(cluster.connect(), "public") for _ in range(2))
     code = 'if (fork() == 0) execlp("sleep", "sleep", "60", nullptr); sleep(60);'
